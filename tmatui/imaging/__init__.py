@@ -1,0 +1,1 @@
+"""Readers, stains, tissue and dearraying."""

@@ -1,0 +1,1 @@
+"""Classifiers, queues and cross-validation."""

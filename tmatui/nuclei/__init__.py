@@ -1,0 +1,1 @@
+"""Detectors, superpixels, features and stain grading."""

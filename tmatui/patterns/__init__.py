@@ -1,0 +1,1 @@
+"""Co-occurrence, wavelet and CHARM features of patches."""

@@ -1,0 +1,1 @@
+"""Overlays and themes, as plain pictures, for the app and the report."""

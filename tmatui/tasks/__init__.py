@@ -1,0 +1,1 @@
+"""The two tasks and their methods, assembled from the packages below."""
