@@ -26,8 +26,9 @@ class Label:
     """How it was made: "single", "bulk", "import", or "settled" where it ends a disagreement."""
 
     @property
-    def key(self) -> tuple[str, str, str, float, float]:
-        return self.file, self.task, self.reader, self.x, self.y
+    def key(self) -> tuple[str, str, str, float, float, bool]:
+        # Settling stands beside a reader's own reading, which the agreement figures need as it was.
+        return self.file, self.task, self.reader, self.x, self.y, self.source == "settled"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,8 @@ class File:
     name: str
     path: str
     """Relative to the study's folder."""
+    absolute_path: str
+    """Where to look if the study has moved without its images."""
     sha256: str
     size_bytes: int
     modified_ns: int
@@ -136,3 +139,13 @@ class Setting:
 
 
 Record: TypeAlias = Label | Area | Batch | File | Image | SignOff | Setting
+
+TABLES: dict[str, type[Record]] = {
+    "settings": Setting,
+    "batches": Batch,
+    "files": File,
+    "images": Image,
+    "labels": Label,
+    "areas": Area,
+    "sign_offs": SignOff,
+}
