@@ -1,0 +1,215 @@
+"""The one reader of tables: CSV, TSV and xlsx, as spreadsheets save them. Every cell comes in as text."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from tmatui.errors import TmatuiError
+from tmatui.exchange.cell_text import from_defused, from_printable
+from tmatui.exchange.source import read_bytes, read_text
+
+MAX_CELLS = 10_000_000
+MAX_TITLE_LINES = 30
+"""How far down a header is looked for."""
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_DELIMITERS = "\t;,"
+_NUMBERS = {
+    mark: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?", re.I | re.A)
+    for mark, grouping in (".,", ",.")
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int
+    cells: tuple[str, ...]
+    """Without spaces around them, and without the empty ones at the end."""
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    """A text file, or one worksheet, without its empty lines."""
+
+    source: str
+    """The file, and the worksheet, as a message names them."""
+    title: str
+    """The worksheet's name."""
+    lines: Sequence[Line]
+    decimal_mark: str
+    """The mark to expect where the numbers themselves leave it open. Empty where there is no telling."""
+
+    def table(self, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> "Table | None":
+        """What lies below the first line that heads every `required` column, if one does.
+
+        `columns` gives each column's possible headings in the form of `folded`, the preferred one first.
+        """
+        for start, header in enumerate(self.lines[:MAX_TITLE_LINES]):
+            headings = [folded(cell) for cell in header.cells]
+            found = {name: [known for known in columns[name] if known in headings] for name in columns}
+            if all(found[name] for name in required):
+                body = [line for line in self.lines[start + 1 :] if line.cells != header.cells]
+                places = {name: headings.index(known[0]) for name, known in found.items() if known}
+                table = Table(self, header, places, body)
+                table.check_shape()
+                return table
+        return None
+
+    def error(self, line: Line, cause: str) -> TmatuiError:
+        return TmatuiError(f"{self.source}, line {line.number}: {cause}")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    sheet: Sheet
+    header: Line
+    places: Mapping[str, int]
+    lines: Sequence[Line]
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.places
+
+    def heading(self, column: str) -> str:
+        return folded(self.header.cells[self.places[column]])
+
+    def texts(self, column: str) -> list[str]:
+        """A value for each line; all empty if the table lacks the column."""
+        return [line.cell(self.places[column]) if column in self else "" for line in self.lines]
+
+    def numbers(self, *columns: str) -> list[list[float | None]]:
+        """For each column, a value for each line. The columns together settle the decimal mark."""
+        cells = [list(zip(self.lines, self.texts(column), strict=True)) for column in columns]
+        mark = self._decimal_mark(cell for column in cells for cell in column)
+        return [
+            [self._number(line, name, text, mark) for line, text in column]
+            for name, column in zip(columns, cells, strict=True)
+        ]
+
+    def check_shape(self) -> None:
+        headings = [folded(cell) for cell in self.header.cells]
+        for place in self.places.values():
+            if headings.count(headings[place]) > 1:
+                raise self.sheet.error(self.header, f"two columns are headed {self.header.cells[place]!r}: rename one")
+        for line in self.lines:
+            if len(line.cells) > len(headings):
+                raise self.sheet.error(
+                    line,
+                    f"{line.cells[-1]!r} stands beyond the last heading: give its column a heading, "
+                    "or put quotes around values that hold a comma",
+                )
+
+    def _decimal_mark(self, cells: Iterable[tuple[Line, str]]) -> str:
+        marks: set[str] = set()
+        either: tuple[Line, str] | None = None
+        for line, text in cells:
+            if "." in text or "," in text:
+                fitting = [mark for mark in _NUMBERS if _parse_number(text, mark) is not None]
+                if len(fitting) == 1:
+                    marks.update(fitting)
+                    if len(marks) == 2:
+                        raise self.sheet.error(line, f"{text!r} has another decimal mark than the rest: use one mark")
+                elif fitting and not (self.sheet.decimal_mark and self.sheet.decimal_mark in text):
+                    either = either or (line, text)
+        if either and not marks:
+            line, text = either
+            raise self.sheet.error(
+                line,
+                f"{text!r} could be {_parse_number(text, '.'):g} or {_parse_number(text, ','):g}: "
+                "save the numbers without thousands separators, or with two decimals",
+            )
+        return marks.pop() if marks else self.sheet.decimal_mark or "."
+
+    def _number(self, line: Line, column: str, text: str, mark: str) -> float | None:
+        value = _parse_number(text, mark)
+        if value is None and text.lower() not in MISSING:
+            raise self.sheet.error(line, f"{column} is {text!r}, which is not a number: correct or delete the line")
+        return value
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    """The file's sheets that hold anything; a text file has one."""
+    if path.suffix.lower() in {".xlsx", ".xlsm"}:
+        from tmatui.exchange.workbook import worksheets
+
+        sheets = [
+            Sheet(f"{path}, sheet {title!r}", title, _lines(enumerate(rows, start=1)), ".")
+            for title, rows in worksheets(path, read_bytes(path), MAX_CELLS)
+        ]
+    else:
+        sheets = [_text_sheet(path)]
+    if not any(sheet.lines for sheet in sheets):
+        raise TmatuiError(f"{path}: the file is empty")
+    return [sheet for sheet in sheets if sheet.lines]
+
+
+def folded(text: str) -> str:
+    """The form in which names are compared: `Case_ID ` and `case id` are one, as are `X (µm)` and `x um`."""
+    words = re.split(r"[\s_\-()\[\]]+", unicodedata.normalize("NFKC", text).casefold().replace("μ", "u"))
+    return " ".join(filter(None, words))
+
+
+def _text_sheet(path: Path) -> Sheet:
+    text = read_text(path)
+    if sum(map(text.count, _DELIMITERS + "\n\r")) > MAX_CELLS:
+        raise TmatuiError(f"{path}: more than {MAX_CELLS:,} cells; split the table")
+    stated = re.match(r'"?sep=([\t;,|])"?[\t;,]*(?=[\r\n])', text)
+    body = text[stated.end() :] if stated else text
+    delimiter = stated[1] if stated else max(_DELIMITERS, key=lambda candidate: _tidiness(body, candidate))
+    # Spreadsheets turn to semicolons where the comma is the decimal mark.
+    return Sheet(str(path), "", _lines(_records(path, body, delimiter)), "," if delimiter == ";" else ".")
+
+
+def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    start = 1
+    try:
+        for cells in reader:
+            if (
+                reader.line_num > start
+                and any("\n" in cell and delimiter in cell for cell in cells)
+                and text.count('"') % 2
+            ):
+                raise csv.Error("a quotation mark is never closed")
+            yield start, [from_defused(cell.strip()) for cell in cells]
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise TmatuiError(f"{path}, line {start}: not a table: {error}") from None
+
+
+def _tidiness(text: str, delimiter: str) -> int:
+    """How many more cells come out whole than with another delimiter left inside them."""
+    lines = islice(filter(str.strip, text[:100_000].splitlines()), 200)
+    rows = csv.reader((re.sub(r'"[^"]*"', "quoted", line).replace('"', "") for line in lines), delimiter=delimiter)
+    cells = [cell.strip(" ") for row in rows for cell in row if cell.strip(" ")]
+    return sum(-1 if re.search(r"[\t;]|,(?! )", cell) and _parse_number(cell, ",") is None else 1 for cell in cells)
+
+
+def _lines(rows: Iterable[tuple[int, Sequence[str]]]) -> list[Line]:
+    lines = []
+    for number, row in rows:
+        cells = [from_printable(cell.strip()) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            lines.append(Line(number, tuple(cells)))
+    return lines
+
+
+def _parse_number(text: str, mark: str) -> float | None:
+    text = text.replace("\u2212", "-").replace("\xa0", " ").replace("\u202f", " ")
+    if not _NUMBERS[mark].fullmatch(text):
+        return None
+    try:
+        value = float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
