@@ -43,8 +43,8 @@ def draw_tissue(
 
     landscape = cv2.GaussianBlur(noise(9) + 0.45 * noise(23), (0, 0), radius_px / 2)
     ragged = 0.6 * noise(1.6) + 0.3 * noise(0.6)
-    shore = np.quantile(landscape[::4, ::4], 1 - tumour_share) if tumour_share else np.inf
-    nests = landscape + 0.05 * ragged >= shore
+    shore = np.quantile(landscape[::4, ::4], 1 - tumour_share)
+    nests = landscape + 0.05 * ragged >= shore if 0 < tumour_share < 1 else np.full(shape, tumour_share > 0)
     inside_radii, outside_radii = _depth_px(nests) / radius_px, _depth_px(~nests) / radius_px
 
     cleft = ~nests & (outside_radii < 0.6 * noise(7) - 0.1 + 0.15 * ragged)
