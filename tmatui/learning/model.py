@@ -1,7 +1,10 @@
 """What a learner is given, and what it gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
+
+import numpy as np
 
 from tmatui.arrays import Array
 from tmatui.imaging.segments import Segments
@@ -24,6 +27,18 @@ class Examples:
 
     def __getitem__(self, rows: Array | slice) -> Self:
         return type(self)(self.segments[rows], self.labels[rows], self.stained[rows], self.images[rows])
+
+    @classmethod
+    def none(cls) -> Self:
+        """No examples, and so no knowledge of how many features one would have."""
+        table, column = np.zeros((0, 0), np.float32), np.zeros(0, np.float32)
+        segments = Segments(np.zeros((0, 2), np.float32), table, table, column, column)
+        return cls(segments, np.zeros(0, np.str_), np.zeros(0, np.int8), np.zeros(0, int))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        columns = (np.concatenate([getattr(part, name) for part in parts]) for name in ("labels", "stained", "images"))
+        return cls(Segments.join([part.segments for part in parts]), *columns)
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ class Store:
         self._position = self._saved = Position(0, secrets.randbits(32))
         self._lock: Lock | None = None
         self._journal: Journal | None = None
-        self._guard, self._checkpointing = threading.RLock(), threading.Lock()
+        self.guard, self._checkpointing = threading.RLock(), threading.Lock()
         self._closed = threading.Event()
 
     @classmethod
@@ -61,18 +61,18 @@ class Store:
         return self.path is None or self._lock is not None
 
     def records(self, kind: type[R]) -> list[R]:
-        with self._guard:
+        with self.guard:
             return cast(list[R], list(self.contents.tables[kind].values()))
 
     def marks(self, file: str) -> list[Label | Area]:
-        with self._guard:
+        with self.guard:
             return list(self.contents.marks[file].values())
 
     def commit(
         self, description: str, put: Iterable[Record] = (), remove: Iterable[Record] = (), *, undoable: bool = True
     ) -> Edit | None:
         """Make one edit, which is on disk when this returns; None if it would change nothing."""
-        with self._guard:
+        with self.guard:
             tables = self.contents.tables
             wanted: dict[tuple[type[Record], object], Record | None] = {(type(old), old.key): None for old in remove}
             wanted |= {(type(new), new.key): new for new in put}
@@ -87,7 +87,7 @@ class Store:
 
     def undo(self) -> Edit | None:
         """Take back the last edit and return it; None if there is none."""
-        with self._guard:
+        with self.guard:
             if not self.contents.done:
                 return None
             author = Edit.from_json(self.contents.done[-1]).reader
@@ -96,7 +96,7 @@ class Store:
             return self._write("undo")
 
     def redo(self) -> Edit | None:
-        with self._guard:
+        with self.guard:
             return self._write("redo") if self.contents.undone else None
 
     def checkpoint(self) -> None:
@@ -118,7 +118,7 @@ class Store:
                 "%s. Every saved edit is in the study or in the journal beside it; keep the two together", error
             )
         finally:
-            with self._guard:
+            with self.guard:
                 self._lock.release()
                 self._lock = None
                 if self._journal:
@@ -170,7 +170,7 @@ class Store:
         return self.contents.apply(action, text)
 
     def _save(self) -> None:
-        with self._guard:
+        with self.guard:
             tables = {kind: self.records(kind) for kind in self.contents.tables}
             done, undone, position = list(self.contents.done), list(self.contents.undone), self._position
         replace_file(self._file(), encode_study(tables, done, undone, position), before_rename=self._check_lock)
@@ -190,7 +190,7 @@ class Store:
             log.warning("%s belongs to another copy of the study and was not applied. It is kept as %s", journal, kept)
 
     def _discard_journal(self) -> None:
-        with self._guard, file_errors(self._journal_path(), "remove"):
+        with self.guard, file_errors(self._journal_path(), "remove"):
             self._check_lock()
             if self._position == self._saved:
                 self._journal_path().unlink(missing_ok=True)

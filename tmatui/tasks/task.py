@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tmatui.errors import TmatuiError
-
 if TYPE_CHECKING:
     from tmatui.tasks.method import Method
 
@@ -15,6 +13,9 @@ NUCLEUS = "nucleus"
 """A nucleus of unknown class."""
 UNSURE = "unsure"
 """Not asked again, not learned from."""
+
+CLASSIFIER_NAMES = ("forest", "svm", "bayes")
+"""The keys of `learning.classifiers.CLASSIFIERS`, known here without loading scikit-learn."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +31,6 @@ class Task:
         return tuple(self.meanings)
 
     def method(self, name: str) -> "Method":
-        if name not in self.methods:
-            raise TmatuiError(f"unknown method {name!r}: choose from {', '.join(self.methods)}")
         method: Method = import_module(self.methods[name]).METHOD
         return method
 

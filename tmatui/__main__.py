@@ -1,0 +1,5 @@
+import sys
+
+from tmatui.cli.main import main
+
+sys.exit(main())

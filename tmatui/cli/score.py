@@ -1,0 +1,66 @@
+"""`tmatui score`"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from tmatui.cli import options
+from tmatui.cli.output import print_table, progress
+from tmatui.exchange.table_writer import csv_text
+from tmatui.imaging.files import output_stems
+from tmatui.store.files import replace_file
+from tmatui.study.nuclei import Nucleus
+from tmatui.study.scores import BASIS_NOTES, SCORE_COLUMNS, ImageScore, total
+from tmatui.study.study import Study
+
+_ALWAYS_SHOWN = ("image", "nuclei", "malignant", "benign", "stained", "percent_stained", "95%", "h_score", "allred")
+_SHOWN_IF_USED = ("hot_spot_percent", "by_eye_percent", "case", "control", "signed_off", "flags")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_reading_arguments(parser)
+    parser.add_argument("--by", choices=("image", "case"), default="image")
+    parser.add_argument("--nuclei", type=Path, metavar="DIR", help="also write each image's nuclei to DIR/<stem>.csv")
+
+
+def run(args: Namespace) -> int:
+    failures = options.Failures()
+    with options.open_for_reading(args, failures) as study:
+        options.say_radii(study)
+        with progress() as show:
+            scores = study.scores(show)
+        for score in scores:
+            failures(score.error)
+        if args.nuclei:
+            _write_nuclei(study, [score.image for score in scores if score.nuclei is not None], args.nuclei)
+        _print_images(scores, args.format)
+    return failures.status
+
+
+def _print_images(scores: Sequence[ImageScore], form: str) -> None:
+    if form != "table":
+        print_table([score.row() for score in scores], SCORE_COLUMNS, form)
+        return
+    rows, bases = list(map(_for_reading, scores)), dict.fromkeys(score.basis for score in scores if score.basis)
+    blank = _for_reading(ImageScore(""))
+    used = [column for column in _SHOWN_IF_USED if any(row[column] != blank[column] for row in rows)]
+    footer = _for_reading(total(scores)) if len(scores) > 1 else None
+    print_table(
+        rows, [*_ALWAYS_SHOWN, *used], form, note=" ".join(BASIS_NOTES[basis] for basis in bases), footer=footer
+    )
+
+
+def _for_reading(score: ImageScore) -> dict[str, object]:
+    interval = f"{score.estimate.low:.1f}–{score.estimate.high:.1f}" if score.estimate else None
+    return asdict(score) | {"95%": interval}
+
+
+def _write_nuclei(study: Study, images: Sequence[str], folder: Path) -> None:
+    stems = output_stems(study.images())
+    for image in images:
+        path = folder / f"{stems[image]}.csv"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # `source` keeps an import of this file from taking the model's calls for a reader's.
+        rows = [nucleus._asdict() | {"source": "model"} for nucleus in study.nuclei(image)]
+        replace_file(path, csv_text(rows, [*Nucleus._fields, "source"]).encode(), durable=False)

@@ -1,0 +1,175 @@
+"""From paths on disk to the records that add them to a study."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from tmatui.errors import TmatuiError
+from tmatui.imaging.field import Calibration
+from tmatui.imaging.files import content_hash, find_images, name_files
+from tmatui.imaging.picture import Box, Picture
+from tmatui.imaging.readers import open_picture
+from tmatui.nuclei.calibration import calibrate
+from tmatui.store.model_file import SavedModel
+from tmatui.store.records import Batch, File, Image, Record
+from tmatui.study.layout import Layout, box_of
+from tmatui.study.settings import MPP_RANGE, RADIUS_RANGE_PX, require_between
+from tmatui.study.sources import Sources, changed_error
+
+CALIBRATION_SAMPLE = 6
+SAME_SCALE = 1.4
+"""An estimated radius within this factor of a saved model's is taken to be the model's."""
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+def refuse(error: TmatuiError) -> None:
+    raise error
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """What the user said of the images' scale, and the model that they will be scored with."""
+
+    radius_px: float | None = None
+    mpp: float | None = None
+    model: SavedModel | None = None
+
+    def __post_init__(self) -> None:
+        require_between("radius, in pixels,", self.radius_px, *RADIUS_RANGE_PX)
+        require_between("pixel size, in microns,", self.mpp, *MPP_RANGE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Arrival:
+    path: Path
+    file: File
+    mpp: float | None
+    images: Sequence[Image] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Adding:
+    layout: Layout
+    sources: Sources
+    threads: int
+    on_error: Callable[[TmatuiError], None]
+    """Told of each file that cannot be read, which is then left out."""
+
+    def records(self, paths: Iterable[Path | str], scale: Scale) -> list[Record]:
+        arrivals, moved = self._sort_out(self._each(self._look_at, find_images(paths)))
+        names = name_files([arrival.path for arrival in arrivals], {*self.layout.files, *self.layout.images})
+        named = [replace(one, file=replace(one.file, name=name)) for one, name in zip(arrivals, names, strict=True)]
+        arrivals = self._each(self._cut, named)
+        batches: dict[object, list[_Arrival]] = defaultdict(list)
+        for arrival in arrivals:
+            is_array = arrival.images[0].circle is not None
+            # Scanners state slightly different pixel sizes from one file to the next.
+            batches[arrival.file.name if is_array else float(f"{scale.mpp or arrival.mpp or 0:.2g}")].append(arrival)
+        records: list[Record] = [*moved]
+        added: dict[str, File] = {}
+        for number, members in enumerate(batches.values(), max(self.layout.batches, default=0) + 1):
+            if calibration := self._calibrate(members, scale):
+                radius, stains = (calibration.radius_px, calibration.radius_source), calibration.stains
+                records.append(Batch(number, *radius, calibration.mpp, stains.haematoxylin, stains.dab))
+                added |= {member.file.name: replace(member.file, batch=number) for member in members}
+        for arrival in arrivals:
+            if arrival.file.name in added:
+                records += [added[arrival.file.name], *arrival.images]
+        return records
+
+    def _each(self, step: Callable[[T], _Arrival], inputs: Sequence[T]) -> list[_Arrival]:
+        """`step` for each input, side by side, without the inputs that it fails on."""
+        with ThreadPoolExecutor(self.threads) as pool:
+            futures = [pool.submit(step, one) for one in inputs]
+        arrivals = []
+        for future in futures:
+            try:
+                arrivals.append(future.result())
+            except TmatuiError as error:
+                self.on_error(error)
+        return arrivals
+
+    def _look_at(self, path: Path) -> _Arrival:
+        picture = open_picture(path)
+        file = self.sources.moved(File("", "", "", "", 0, 0, picture.width, picture.height, 0), path)
+        return _Arrival(path, replace(file, sha256=content_hash(path)), picture.mpp)
+
+    def _sort_out(self, arrivals: Sequence[_Arrival]) -> tuple[list[_Arrival], list[File]]:
+        """The files that are new, and the records of known files that have turned up in another place."""
+        by_path = {file.path: file for file in self.layout.files.values()}
+        given = {arrival.file.path for arrival in arrivals}
+        by_content = defaultdict(list)
+        for file in self.layout.files.values():
+            if file.path not in given:
+                by_content[file.sha256].append(file)
+        new, moved = [], []
+        for arrival in arrivals:
+            twins = by_content[arrival.file.sha256]
+            known = by_path.get(arrival.file.path) or self._same_file(arrival.path, twins)
+            if known is None:
+                new.append(arrival)
+            elif known.sha256 != arrival.file.sha256:
+                self.on_error(changed_error(arrival.path))
+            elif known.path != arrival.file.path:
+                twins.remove(known)
+                moved.append(self.sources.moved(known, arrival.path))
+                log.info("%s is in the study already, and is read from %s from now on", known.name, arrival.path)
+        return new, moved
+
+    def _same_file(self, path: Path, twins: Sequence[File]) -> File | None:
+        """A copy under another name is a second image, unless the first is gone."""
+        namesakes = [file for file in twins if Path(file.path).name == path.name]
+        lost = [file for file in twins if not (self.sources.folder / file.path).exists()]
+        return next(iter(namesakes + lost), None)
+
+    def _cut(self, arrival: _Arrival) -> _Arrival:
+        return replace(arrival, images=[Image(arrival.file.name, arrival.file.name)])
+
+    def _calibrate(self, members: list[_Arrival], scale: Scale) -> Calibration | None:
+        """Takes out of `members` the files that prove unreadable on the way."""
+        while members:
+            # Chosen by content, so that neither the files' order nor their names change a score.
+            candidates = [
+                (member, image)
+                for member in sorted(members, key=lambda member: member.file.sha256)
+                for image in member.images
+                if image.present
+            ]
+            count = min(CALIBRATION_SAMPLE, len(candidates))
+            sample = [candidates[index * len(candidates) // count] for index in range(count)]
+            readable = self._each(self._decode, [member for member, _ in sample])
+            unreadable = {member.path for member, _ in sample} - {member.path for member in readable}
+            if not unreadable:
+                regions = [
+                    (self._picture(member), box_of(image, member.file.width, member.file.height))
+                    for member, image in sample
+                ]
+                return _with_model(regions, scale, scale.mpp or sample[0][0].mpp)
+            members[:] = [member for member in members if member.path not in unreadable]
+        return None
+
+    def _decode(self, arrival: _Arrival) -> _Arrival:
+        self._picture(arrival).read(Box(0, 0, 1, 1))
+        return arrival
+
+    def _picture(self, arrival: _Arrival) -> Picture:
+        return self.sources.picture(arrival.file)
+
+
+def _with_model(regions: Sequence[tuple[Picture, Box]], scale: Scale, mpp: float | None) -> Calibration:
+    """A saved model has learned sizes in units of its own radius, so that is kept wherever the scale allows."""
+    model = scale.model
+    if model is None or scale.radius_px is not None:
+        return calibrate(regions, scale.radius_px, mpp)
+    if mpp and model.mpp:
+        return replace(calibrate(regions, model.radius_px * model.mpp / mpp, mpp), radius_source="model")
+    calibration = calibrate(regions, None, mpp)
+    if 1 / SAME_SCALE < calibration.radius_px / model.radius_px < SAME_SCALE:
+        return replace(calibrate(regions, model.radius_px, mpp), radius_source="model")
+    return calibration

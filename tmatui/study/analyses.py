@@ -1,0 +1,138 @@
+"""Each image's analysis: from memory, from the cache, or computed."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tmatui.errors import TmatuiError
+from tmatui.store.cache import Cache
+from tmatui.store.records import Image
+from tmatui.study.batch import Job, Workers, run_job
+from tmatui.study.layout import Layout
+from tmatui.study.sources import Sources
+from tmatui.tasks.analysis import Analysis
+from tmatui.tasks.task import TASKS, Task
+
+IN_MEMORY_BYTES = 300 * 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """One more image is ready, or has failed."""
+
+    image: str
+    done: int
+    total: int
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What names one analysis. It follows from the pixels and the recipe, not from the image's name."""
+
+    name: str
+    recipe: str
+
+
+class Analyses:
+    def __init__(self, layout: Callable[[], Layout], sources: Sources, cache: Cache, workers: Workers) -> None:
+        self._layout, self._sources, self.cache, self._workers = layout, sources, cache, workers
+        self._memory: OrderedDict[Entry, Analysis] = OrderedDict()
+        self._guard = threading.Lock()
+        self._ready: set[Entry] = set()
+        self._entries = lru_cache(4)(_entries_of)
+
+    def entries(self, task: Task) -> dict[str, Entry]:
+        """By the name of the image."""
+        return self._entries(self._layout(), task.name)
+
+    def is_ready(self, entry: Entry) -> bool:
+        return entry in self._ready
+
+    def is_available(self, entry: Entry) -> bool:
+        return entry in self._ready or self.cache.has(entry.name, entry.recipe)
+
+    def get(self, image: Image, task: Task) -> Analysis:
+        """The analysis of the pixels that were added, which the cache may hold even if the file is gone."""
+        entry = self.entries(task)[image.name]
+        with self._guard:
+            if entry in self._memory:
+                self._memory.move_to_end(entry)
+                return self._memory[entry]
+        if arrays := self.cache.get(entry.name, entry.recipe):
+            return self._remember(entry, Analysis.from_arrays(arrays))
+        outcome = run_job(self._job(image, task))
+        if isinstance(outcome, TmatuiError):
+            raise outcome
+        return self._keep(entry, outcome)
+
+    def prepare(self, images: Sequence[Image], task: Task) -> Generator[Progress, None, None]:
+        """Analyse the images that need it, side by side, and report each image once."""
+        entries, jobs, done = self.entries(task), [], 0
+        for image in images:
+            entry, error = entries[image.name], ""
+            try:
+                job = self._job(image, task)
+            except TmatuiError as failure:
+                error = str(failure)
+                self._ready.discard(entry)
+            else:
+                if not self.is_available(entry):
+                    jobs.append(job)
+                    continue
+                self._ready.add(entry)
+            done += 1
+            yield Progress(image.name, done, len(images), error)
+        with closing(self._workers.run(jobs)) as outcomes:
+            for job, outcome in outcomes:
+                if isinstance(outcome, Analysis):
+                    self._keep(entries[job.image], outcome)
+                done += 1
+                yield Progress(job.image, done, len(images), "" if isinstance(outcome, Analysis) else str(outcome))
+
+    def require(self, images: Sequence[Image], task: Task) -> None:
+        """Have all of the images ready, or raise."""
+        entries = self.entries(task)
+        with closing(
+            self.prepare([image for image in images if not self.is_ready(entries[image.name])], task)
+        ) as steps:
+            for step in steps:
+                if step.error:
+                    raise TmatuiError(step.error)
+
+    def clear_cache(self) -> None:
+        for entry in tuple(self._ready):
+            self.cache.remove(entry.name)
+
+    def _job(self, image: Image, task: Task) -> Job:
+        layout = self._layout()
+        return Job(image.name, self._sources.path(layout.file_of(image)), layout.recipe(image, task))
+
+    def _keep(self, entry: Entry, analysis: Analysis) -> Analysis:
+        self.cache.put(entry.name, entry.recipe, analysis.arrays())
+        self._ready.add(entry)
+        return self._remember(entry, analysis)
+
+    def _remember(self, entry: Entry, analysis: Analysis) -> Analysis:
+        with self._guard:
+            self._memory[entry] = analysis
+            excess = sum(kept.size_bytes for kept in self._memory.values()) - IN_MEMORY_BYTES
+            while excess > 0 and len(self._memory) > 1:
+                excess -= self._memory.popitem(last=False)[1].size_bytes
+        return analysis
+
+
+def _entries_of(layout: Layout, task_name: str) -> dict[str, Entry]:
+    entries = {}
+    for name, image in layout.images.items():
+        recipe, pixels = layout.recipe(image, TASKS[task_name]), layout.file_of(image).sha256
+        entries[name] = Entry(_digest(pixels, image.circle, task_name, recipe.method_name), _digest(recipe.identity()))
+    return entries
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

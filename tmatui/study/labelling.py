@@ -1,0 +1,101 @@
+"""Making labels and areas, and finding the earlier labels that a new one replaces."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tmatui.errors import TmatuiError
+from tmatui.store.records import Area, Image, Label
+from tmatui.store.store import Store
+from tmatui.study.analyses import Analyses
+from tmatui.study.areas import AREA_KINDS
+from tmatui.study.layout import Layout
+from tmatui.study.settings import require_one_of
+from tmatui.tasks.task import BACKGROUND, NUCLEI, NUCLEUS, UNSURE, Task
+
+SETTLED = "settled"
+
+
+class Answer(NamedTuple):
+    """What the reader says of a point, in the full-resolution pixels of the image's file."""
+
+    image: str
+    x: float
+    y: float
+    label: str
+    stained: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Labelling:
+    store: Store
+    layout: Callable[[], Layout]
+    analyses: Analyses
+
+    def changes(self, answers: Iterable[Answer], task: Task, source: str) -> tuple[list[Label], list[Label]]:
+        """The labels to put in, and those to take out."""
+        require_one_of("source", source, ("single", "bulk", "import", SETTLED))
+        put, remove = [], []
+        for answer in answers:
+            image, label = self._open_image(answer.image), self._label(answer, task, source)
+            earlier = self.own_labels_at(image, label.x, label.y, task)
+            if any(old.source == SETTLED for old in earlier):
+                label = replace(label, source=SETTLED)  # or it would not outrank the settlement that it changes
+            put.append(label)
+            remove += [old for old in earlier if (old.source == SETTLED) == (label.source == SETTLED)]
+        return put, remove
+
+    def own_labels_at(self, image: Image, x: float, y: float, task: Task) -> list[Label]:
+        """The reader's labels on the same nucleus or patch as a point."""
+        layout = self.layout()
+        radius_px = layout.calibration(image).radius_px
+        reach = radius_px if task is NUCLEI else 64 * math.sqrt(2) * layout.recipe(image, task).downsample
+        near = [
+            mark
+            for mark in self.store.marks(image.file)
+            if isinstance(mark, Label)
+            and abs(mark.x - x) < reach
+            and math.hypot(mark.x - x, mark.y - y) < reach
+            and (mark.task, mark.reader) == (task.name, self.store.reader)
+        ]
+        if all((label.x, label.y) == (x, y) for label in near):
+            return near
+        points = np.array([(x, y), *((label.x, label.y) for label in near)])
+        own_row, *rows = self.analyses.get(image, task).segments.locate(points)
+        return [
+            label
+            for label, row in zip(near, rows, strict=True)
+            if row == own_row >= 0 or (min(row, own_row) < 0 and math.hypot(label.x - x, label.y - y) < radius_px / 2)
+        ]
+
+    def area(self, image_name: str, kind: str, corners: Sequence[tuple[float, float]]) -> Area:
+        require_one_of("kind of area", kind, AREA_KINDS)
+        ring = tuple((float(x), float(y)) for x, y in corners)
+        if len(ring) < 3 or not np.isfinite(ring).all() or np.linalg.matrix_rank(np.subtract(ring, ring[0])) < 2:
+            raise TmatuiError(f"{image_name}: an area needs three corners that are not in a line")
+        return Area(self._open_image(image_name).file, kind, (ring,), self.store.reader, time.time())
+
+    def _open_image(self, name: str) -> Image:
+        layout = self.layout()
+        if name in layout.sign_offs:
+            raise TmatuiError(f"{name} is signed off. Reopen it before changing it")
+        return layout.image(name)
+
+    def _label(self, answer: Answer, task: Task, source: str) -> Label:
+        image, x, y = self.layout().image(answer.image), float(answer.x), float(answer.y)
+        require_one_of("class", answer.label, (*task.classes, *([NUCLEUS] if task is NUCLEI else []), UNSURE))
+        box = self.layout().box(image)
+        if not (box.x - 0.5 <= x < box.x + box.width and box.y - 0.5 <= y < box.y + box.height):
+            raise TmatuiError(
+                f"{image.name}: the point ({x:g}, {y:g}) is outside the image, which spans "
+                f"x {box.x} to {box.x + box.width - 1} and y {box.y} to {box.y + box.height - 1}"
+            )
+        if answer.stained not in (None, True, False):
+            raise TmatuiError(f"a stain call is True, False or None, not {answer.stained!r}")
+        has_call = answer.stained is not None and task is NUCLEI and answer.label not in (BACKGROUND, UNSURE)
+        stained = bool(answer.stained) if has_call else None
+        return Label(image.file, x, y, str(answer.label), task.name, stained, self.store.reader, time.time(), source)

@@ -1,0 +1,143 @@
+"""From a task's labels, across all images, to a fitted model."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tmatui.arrays import Array, Triple
+from tmatui.errors import TmatuiError
+from tmatui.imaging.segments import Segments
+from tmatui.learning.model import Examples, Model
+from tmatui.nuclei.grading import learn_cutoffs
+from tmatui.store.records import Image
+from tmatui.study.analyses import Analyses
+from tmatui.study.areas import in_areas
+from tmatui.study.layout import Layout
+from tmatui.study.marks import NO_MARKS, Held, MarkIndex, Marks, hold
+from tmatui.study.settings import Settings
+from tmatui.tasks.method import Method
+from tmatui.tasks.task import BACKGROUND, NUCLEI, UNSURE, Task
+
+EXAMPLES_PER_AREA = 40
+"""An area that gives its nuclei a class teaches this many, so that it does not drown the single labels."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Lesson:
+    """What the marks of one image teach."""
+
+    held: list[Held]
+    examples: Examples
+    times: Array
+    classes: frozenset[str]
+    """Also those of labels that have no segment."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Training:
+    """A model, and what it was fitted from."""
+
+    task: Task
+    method: Method
+    settings: Settings
+    examples: Examples
+    """In an order that does not depend on when each label was given."""
+    times: Array
+    model: Model
+    classes: tuple[str, ...]
+    """The classes other than background that have been taught."""
+    cutoffs: Triple
+    """The settings' cut-offs, moved by the reader's stain calls."""
+
+    @classmethod
+    def fit(cls, task: Task, settings: Settings, examples: Examples, times: Array, labelled: set[str]) -> "Training":
+        method = task.method(settings.method_of(task))
+        named = [name for name in task.classes if name != BACKGROUND]
+        classes = [name for name in named if name in examples.labels] or [name for name in named if name in labelled]
+        called = examples.stained >= 0
+        cutoffs = learn_cutoffs(examples.segments.dab[called], examples.stained[called], settings.cutoffs)
+        model = method.fit(examples, settings.options())
+        return cls(task, method, settings, examples, times, model, tuple(classes), cutoffs)
+
+    def oldest_first(self) -> Examples:
+        return self.examples[np.argsort(self.times, kind="stable")]
+
+    def after(self, count: int) -> "Training":
+        """As it was after the first `count` examples."""
+        rows = np.sort(np.argsort(self.times, kind="stable")[:count])
+        return self.fit(self.task, self.settings, self.examples[rows], self.times[rows], set())
+
+
+class Learner:
+    """`given` are a saved model's examples, which count as though they were this study's."""
+
+    def __init__(
+        self, task: Task, layout: Callable[[], Layout], analyses: Analyses, marks: MarkIndex, given: Examples | None
+    ) -> None:
+        self.task, self._layout, self._analyses, self._marks, self._given = task, layout, analyses, marks, given
+        self._lessons: dict[str, tuple[object, Lesson]] = {}
+        self._training: tuple[object, Training] | None = None
+        self._fitting = threading.Lock()
+
+    def lesson(self, image: Image) -> Lesson | None:
+        """None for an image without marks."""
+        marks, layout = self._marks.of(image), self._layout()
+        if marks is NO_MARKS or not (marks.areas or any(label.task == self.task.name for label in marks.labels)):
+            return None
+        key = (marks, self._analyses.entries(self.task)[image.name], layout.settings.readers)
+        known = self._lessons.get(image.name)
+        if known is None or known[0] != key:
+            try:
+                segments = self._analyses.get(image, self.task).segments
+            except TmatuiError as error:
+                raise TmatuiError(f"{error}. Every score depends on the labels in {image.name}") from error
+            held = hold(marks.labels, segments, self.task, layout.calibration(image).radius_px, layout.settings.readers)
+            known = self._lessons[image.name] = key, _lesson(self.task, held, marks, segments)
+        return known[1]
+
+    def training(self) -> Training:
+        """The model that reflects every label so far. It is fitted again only when something has changed."""
+        with self._fitting:
+            layout = self._layout()
+            marked = [(image.name, number, image) for number, image in enumerate(layout.usable())]
+            lessons = [(number, lesson) for _, number, image in sorted(marked) if (lesson := self.lesson(image))]
+            key = (layout.settings, lessons)
+            if self._training is None or self._training[0] != key:
+                self._training = key, self._fit(layout, lessons)
+            return self._training[1]
+
+    def _fit(self, layout: Layout, lessons: Sequence[tuple[int, Lesson]]) -> Training:
+        parts = [replace(lesson.examples, images=np.full(len(lesson.examples), number)) for number, lesson in lessons]
+        times = [lesson.times for _, lesson in lessons]
+        if self._given is not None:
+            parts.append(replace(self._given, images=self._given.images + len(layout.images)))
+            times.append(np.zeros(len(self._given)))
+        if not parts:
+            parts, times = [Examples.none()], [np.zeros(0)]
+        labelled = {name for _, lesson in lessons for name in lesson.classes}
+        return Training.fit(self.task, layout.settings, Examples.join(parts), np.concatenate(times), labelled)
+
+
+def _lesson(task: Task, held: list[Held], marks: Marks, segments: Segments) -> Lesson:
+    taught = [
+        (one.row, one.label.label, -1 if one.label.stained is None else one.label.stained, one.label.time)
+        for one in held
+        if one.row >= 0 and one.label.label != UNSURE
+    ]
+    classes = {one.label.label for one in held}
+    for index, area in enumerate(marks.areas if task is NUCLEI else ()):
+        if area.kind in task.classes:
+            classes.add(area.kind)
+            # The areas drawn later lie on top.
+            scored, given = in_areas(marks.areas[index:], segments.xy)
+            inside = scored & (given == area.kind) & (in_areas([area], segments.xy)[1] == area.kind)
+            inside[[one.row for one in held if one.row >= 0] + [row for row, *_ in taught]] = False
+            rows = np.random.default_rng(0).permutation(np.flatnonzero(inside & (segments.prior > 0.7)))
+            taught += [(row, area.kind, -1, area.time) for row in rows[:EXAMPLES_PER_AREA]]
+    rows, labels, stained, times = (
+        np.array([example[column] for example in taught], dtype)
+        for column, dtype in enumerate((int, np.str_, np.int8, float))
+    )
+    return Lesson(held, Examples(segments[rows], labels, stained, np.zeros(len(rows), int)), times, frozenset(classes))

@@ -1,0 +1,145 @@
+"""Which labels and areas belong to an image, and what they say of its segments."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from tmatui.arrays import Array
+from tmatui.imaging.segments import Segments
+from tmatui.store.records import Area, Image, Label
+from tmatui.store.store import Store
+from tmatui.study.areas import touches
+from tmatui.study.layout import Layout
+from tmatui.tasks.task import BACKGROUND, NUCLEI, UNSURE, Task
+
+
+@dataclass(frozen=True, slots=True)
+class ImageLabel(Label):
+    """A label, with the name of the image that it lies in; "" between the cores of a slide."""
+
+    image: str = ""
+
+    def record(self) -> Label:
+        return Label(*(getattr(self, field.name) for field in fields(Label)))
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    """Of one image."""
+
+    labels: tuple[Label, ...] = ()
+    areas: tuple[Area, ...] = ()
+
+
+NO_MARKS = Marks()
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """A label that holds, and the row of its segment; -1 where the method found none."""
+
+    label: Label
+    row: int
+
+
+class MarkIndex:
+    """Keeps handing out the same `Marks` object until an image's marks change."""
+
+    def __init__(self, store: Store, layout: Callable[[], Layout]) -> None:
+        self._store, self._layout = store, layout
+        self._files: dict[str, tuple[object, dict[str, Marks]]] = {}
+        self._owners: tuple[Layout | None, dict[tuple[str, float, float], str]] = (None, {})
+
+    def of(self, image: Image) -> Marks:
+        if image.file not in self._store.contents.file_revisions:
+            return NO_MARKS
+        layout = self._layout()
+        revision = (layout.revision, self._store.contents.file_revisions[image.file])
+        seen, marks = self._files.get(image.file, (None, {}))
+        if seen != revision:
+            fresh = self._sort(layout, image.file)
+            marks = {name: marks[name] if marks.get(name) == new else new for name, new in fresh.items()}
+            self._files[image.file] = revision, marks
+        return marks.get(image.name, NO_MARKS)
+
+    def owner(self, label: Label) -> str:
+        layout = self._layout()
+        if self._owners[0] is not layout:
+            self._owners = layout, {}
+        owners, point = self._owners[1], (label.file, label.x, label.y)
+        if point not in owners:
+            image = layout.image_at(*point)
+            owners[point] = image.name if image else ""
+        return owners[point]
+
+    def _sort(self, layout: Layout, file: str) -> dict[str, Marks]:
+        marks = self._store.marks(file)
+        areas = sorted((mark for mark in marks if isinstance(mark, Area)), key=lambda area: (area.time, area.key))
+        labels = defaultdict(list)
+        for mark in marks:
+            if isinstance(mark, Label):
+                labels[self.owner(mark)].append(mark)
+        return {
+            image.name: Marks(tuple(labels[image.name]), tuple(area for area in areas if touches(area, image)))
+            for image in layout.images_of_file.get(file, ())
+        }
+
+
+def hold(
+    labels: Sequence[Label], segments: Segments, task: Task, radius_px: float, readers: Sequence[str]
+) -> list[Held]:
+    """Give each label its segment, one to one, and drop those that another reader's label outranks."""
+    readings = defaultdict(list)
+    for label in labels:
+        if label.task == task.name:
+            rank = readers.index(label.reader) if label.reader in readers else len(readers)
+            order = -label.time if label.source == "settled" else rank
+            readings[label.label == UNSURE, order, label.reader].append(label)
+    held: list[Held] = []
+    for _, reading in sorted(readings.items()):
+        reading.sort(key=lambda label: label.key)
+        placed = list(map(Held, reading, _rows(reading, segments, task, radius_px).tolist()))
+        held += _not_outranked(placed, held, radius_px)
+    return held
+
+
+def points_of(labels: Sequence[Label]) -> Array:
+    return np.array([(label.x, label.y) for label in labels]).reshape(-1, 2)
+
+
+def is_nucleus(label: Label) -> bool:
+    return label.task == NUCLEI.name and label.label not in (BACKGROUND, UNSURE)
+
+
+def _rows(labels: Sequence[Label], segments: Segments, task: Task, radius_px: float) -> Array:
+    """One reader's labels: two in one superpixel are two nuclei, and the nearer one keeps it."""
+    points = points_of(labels)
+    rows = segments.locate(points)
+    found = np.flatnonzero(rows >= 0)
+    distance = np.hypot(*(points[found] - segments.xy[rows[found]]).T)
+    # A nucleus has a better claim than a note that the rest of its superpixel is background.
+    found = found[np.lexsort((distance, [labels[index].label == BACKGROUND for index in found]))]
+    rows[np.delete(found, np.unique(rows[found], return_index=True)[1])] = -1
+    if task is NUCLEI and len(segments):
+        # A point just outside an outline means that nucleus, not a second one.
+        for index in np.flatnonzero(rows < 0):
+            away = np.hypot(*(segments.xy - points[index]).T)
+            away[rows[rows >= 0]] = np.inf
+            if is_nucleus(labels[index]) and away.min() <= radius_px:
+                rows[index] = away.argmin()
+    return rows
+
+
+def _not_outranked(placed: list[Held], held: list[Held], radius_px: float) -> list[Held]:
+    if not held:
+        return placed
+    rows, points = np.array([one.row for one in held]), points_of([one.label for one in held])
+
+    def is_outranked(one: Held) -> bool:
+        near = np.hypot(*(points - (one.label.x, one.label.y)).T) <= radius_px
+        same = near if one.row < 0 else (rows == one.row) | (near & (rows < 0))
+        return bool(same.any())
+
+    return [one for one in placed if not is_outranked(one)]
