@@ -30,7 +30,7 @@ def sample(picture: Array, points: Array) -> Array:
     values = np.empty((*points.shape[:2], picture.shape[2]), picture.dtype)
     for start in range(0, len(points), _REMAP_ROWS):
         rows = slice(start, start + _REMAP_ROWS)
-        cv2.remap(picture, points[rows], np.empty(0), cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE)
+        cv2.remap(picture, points[rows, :, 0], points[rows, :, 1], cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE)
     return values
 
 
