@@ -6,27 +6,39 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tmatui.cli import options
-from tmatui.cli.output import print_table, progress
+from tmatui.cli.output import print_table, progress, say
+from tmatui.errors import TmatuiError
 from tmatui.exchange.table_writer import csv_text
 from tmatui.imaging.files import output_stems
 from tmatui.store.files import replace_file
+from tmatui.study.cases import CASE_COLUMNS, case_scores, require_cases
+from tmatui.study.exporting import nucleus_rows
 from tmatui.study.nuclei import Nucleus
 from tmatui.study.scores import BASIS_NOTES, SCORE_COLUMNS, ImageScore, total
 from tmatui.study.study import Study
 
 _ALWAYS_SHOWN = ("image", "nuclei", "malignant", "benign", "stained", "percent_stained", "95%", "h_score", "allred")
 _SHOWN_IF_USED = ("hot_spot_percent", "by_eye_percent", "case", "control", "signed_off", "flags")
+_CASES_SHOWN = (
+    *("case", "cores", "usable_cores", "counted", "percent_stained", "percent_low", "percent_high"),
+    *("percent_mean", "percent_max", "h_score", "versus_cutoff", "flags"),
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_reading_arguments(parser)
     parser.add_argument("--by", choices=("image", "case"), default="image")
+    parser.add_argument("--cutoff", type=float, metavar="PERCENT", help="say if each case is above or below this")
     parser.add_argument("--nuclei", type=Path, metavar="DIR", help="also write each image's nuclei to DIR/<stem>.csv")
 
 
 def run(args: Namespace) -> int:
     failures = options.Failures()
     with options.open_for_reading(args, failures) as study:
+        if args.by == "case":
+            require_cases(study.layout(), args.inputs[0])
+        elif args.cutoff is not None:
+            raise TmatuiError("--cutoff is for the table of cases: add --by case")
         options.say_radii(study)
         with progress() as show:
             scores = study.scores(show)
@@ -34,7 +46,10 @@ def run(args: Namespace) -> int:
             failures(score.error)
         if args.nuclei:
             _write_nuclei(study, [score.image for score in scores if score.nuclei is not None], args.nuclei)
-        _print_images(scores, args.format)
+        if args.by == "case":
+            _print_cases(scores, args.cutoff, args.format)
+        else:
+            _print_images(scores, args.format)
     return failures.status
 
 
@@ -51,6 +66,16 @@ def _print_images(scores: Sequence[ImageScore], form: str) -> None:
     )
 
 
+def _print_cases(scores: Sequence[ImageScore], cutoff_percent: float | None, form: str) -> None:
+    cases = case_scores(scores, cutoff_percent)
+    if loose := [score.image for score in scores if score.nuclei is not None and not (score.case or score.control)]:
+        say(f"Scored, but in no case and so in no row: {len(loose)}, such as {loose[0]}")
+    rows = [case.row() for case in cases]
+    used = [column for column in _CASES_SHOWN if any(row[column] not in (None, ()) for row in rows)]
+    note = " ".join(BASIS_NOTES.get(basis, "") for basis in dict.fromkeys(case.basis for case in cases))
+    print_table(rows, used if form == "table" else CASE_COLUMNS, form, note=note.strip())
+
+
 def _for_reading(score: ImageScore) -> dict[str, object]:
     interval = f"{score.estimate.low:.1f}–{score.estimate.high:.1f}" if score.estimate else None
     return asdict(score) | {"95%": interval}
@@ -61,6 +86,5 @@ def _write_nuclei(study: Study, images: Sequence[str], folder: Path) -> None:
     for image in images:
         path = folder / f"{stems[image]}.csv"
         path.parent.mkdir(parents=True, exist_ok=True)
-        # `source` keeps an import of this file from taking the model's calls for a reader's.
-        rows = [nucleus._asdict() | {"source": "model"} for nucleus in study.nuclei(image)]
+        rows = nucleus_rows(study, image)
         replace_file(path, csv_text(rows, [*Nucleus._fields, "source"]).encode(), durable=False)

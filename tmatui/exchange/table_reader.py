@@ -19,6 +19,9 @@ MAX_TITLE_LINES = 30
 """How far down a header is looked for."""
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_YES = ("1", "1.0", "1,0", "2", "3", "+", "1+", "2+", "3+", "true", "wahr", "vrai", "yes", "y", "positive", "stained")
+_NO = ("0", "0.0", "0,0", "-", "false", "falsch", "faux", "no", "n", "negative", "unstained")
+_TRUTHS = dict.fromkeys(MISSING) | dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _DELIMITERS = "\t;,"
 _NUMBERS = {
     mark: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?", re.I | re.A)
@@ -45,8 +48,10 @@ class Sheet:
     title: str
     """The worksheet's name."""
     lines: Sequence[Line]
+    extent: tuple[int, int]
+    """The last line's number and the longest line's length, counting cells that are written but empty."""
     decimal_mark: str
-    """The mark to expect where the numbers themselves leave it open. Empty where there is no telling."""
+    """The mark to expect where the numbers themselves leave it open."""
 
     def table(self, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> "Table | None":
         """What lies below the first line that heads every `required` column, if one does.
@@ -64,8 +69,11 @@ class Sheet:
                 return table
         return None
 
+    def where(self, line: Line) -> str:
+        return f"{self.source}, line {line.number}"
+
     def error(self, line: Line, cause: str) -> TmatuiError:
-        return TmatuiError(f"{self.source}, line {line.number}: {cause}")
+        return TmatuiError(f"{self.where(line)}: {cause}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +102,14 @@ class Table:
             for name, column in zip(columns, cells, strict=True)
         ]
 
+    def truths(self, column: str) -> list[bool | None]:
+        """Yes or no for each line. A staining grade of 1 to 3 is a yes."""
+        texts = self.texts(column)
+        for line, text in zip(self.lines, texts, strict=True):
+            if text.lower() not in _TRUTHS:
+                raise self.sheet.error(line, f"{self.heading(column)} is {text!r}: write 1, 0 or nothing")
+        return [_TRUTHS[text.lower()] for text in texts]
+
     def check_shape(self) -> None:
         headings = [folded(cell) for cell in self.header.cells]
         for place in self.places.values():
@@ -117,7 +133,7 @@ class Table:
                     marks.update(fitting)
                     if len(marks) == 2:
                         raise self.sheet.error(line, f"{text!r} has another decimal mark than the rest: use one mark")
-                elif fitting and not (self.sheet.decimal_mark and self.sheet.decimal_mark in text):
+                elif fitting and self.sheet.decimal_mark not in text:
                     either = either or (line, text)
         if either and not marks:
             line, text = either
@@ -126,7 +142,7 @@ class Table:
                 f"{text!r} could be {_parse_number(text, '.'):g} or {_parse_number(text, ','):g}: "
                 "save the numbers without thousands separators, or with two decimals",
             )
-        return marks.pop() if marks else self.sheet.decimal_mark or "."
+        return marks.pop() if marks else self.sheet.decimal_mark
 
     def _number(self, line: Line, column: str, text: str, mark: str) -> float | None:
         value = _parse_number(text, mark)
@@ -141,7 +157,7 @@ def read_sheets(path: Path) -> list[Sheet]:
         from tmatui.exchange.workbook import worksheets
 
         sheets = [
-            Sheet(f"{path}, sheet {title!r}", title, _lines(enumerate(rows, start=1)), ".")
+            _sheet(f"{path}, sheet {title!r}", title, enumerate(rows, start=1), ".")
             for title, rows in worksheets(path, read_bytes(path), MAX_CELLS)
         ]
     else:
@@ -165,7 +181,7 @@ def _text_sheet(path: Path) -> Sheet:
     body = text[stated.end() :] if stated else text
     delimiter = stated[1] if stated else max(_DELIMITERS, key=lambda candidate: _tidiness(body, candidate))
     # Spreadsheets turn to semicolons where the comma is the decimal mark.
-    return Sheet(str(path), "", _lines(_records(path, body, delimiter)), "," if delimiter == ";" else ".")
+    return _sheet(str(path), "", _records(path, body, delimiter), "," if delimiter == ";" else ".")
 
 
 def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -193,15 +209,17 @@ def _tidiness(text: str, delimiter: str) -> int:
     return sum(-1 if re.search(r"[\t;]|,(?! )", cell) and _parse_number(cell, ",") is None else 1 for cell in cells)
 
 
-def _lines(rows: Iterable[tuple[int, Sequence[str]]]) -> list[Line]:
-    lines = []
+def _sheet(source: str, title: str, rows: Iterable[tuple[int, Sequence[str]]], decimal_mark: str) -> Sheet:
+    lines, extent = [], (0, 0)
     for number, row in rows:
+        if row:
+            extent = number, max(extent[1], len(row))
         cells = [from_printable(cell.strip()) for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             lines.append(Line(number, tuple(cells)))
-    return lines
+    return Sheet(source, title, lines, extent, decimal_mark)
 
 
 def _parse_number(text: str, mark: str) -> float | None:
