@@ -1,6 +1,8 @@
 """How well two readings agree. A figure that the data cannot give is None."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +16,10 @@ class Detection:
     matched: int
     found: int
     marked: int
+
+    @classmethod
+    def total(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(sum(getattr(part, name) for part in parts) for name in ("matched", "found", "marked")))
 
     @property
     def precision(self) -> float | None:
