@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     failures = options.Failures()
-    with options.open_for_writing(args, failures) as study, progress() as show:
+    with options.open_for_writing(args, failures, decode=True) as study, progress() as show:
         options.say_radii(study)
         for step in study.prepare():
             failures(step.error)

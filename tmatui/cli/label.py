@@ -27,7 +27,7 @@ def add_app_options(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     require_terminal()
     failures = options.Failures()
-    with options.open_for_writing(args, failures) as study:
+    with options.open_for_writing(args, failures, decode=False) as study:
         if args.second_reading:
             study.begin_second_reading()
         run_app(study, args)

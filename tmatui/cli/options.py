@@ -83,7 +83,7 @@ def open_for_reading(args: Namespace, failures: Failures) -> Study:
     return study
 
 
-def open_for_writing(args: Namespace, failures: Failures) -> Study:
+def open_for_writing(args: Namespace, failures: Failures, *, decode: bool) -> Study:
     if args.study.suffix.lower() not in STUDY_ENDINGS:
         raise TmatuiError(f"{args.study}: the study comes first, and its name ends in .h5")
     settings = given(method=args.method, classifier=args.classifier, queue=args.queue, seed=args.seed)
@@ -92,11 +92,11 @@ def open_for_writing(args: Namespace, failures: Failures) -> Study:
     if not args.study.exists():
         if not args.images:
             raise TmatuiError(f"{args.study}: no such study. To start one, name its images too")
-        return Study.create(args.study, args.images, on_error=failures, **settings, **scale, **access)
+        return Study.create(args.study, args.images, on_error=failures, decode=decode, **settings, **scale, **access)
     study = Study.open(args.study, take_over=args.take_over, **access)
     try:
         known = study.images()
-        study.add(args.images, on_error=failures, **scale)
+        study.add(args.images, on_error=failures, decode=decode, **scale)
         if study.images() == known and not failures.errors:
             _rescale(study, args)
         study.configure(**settings)

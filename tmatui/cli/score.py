@@ -6,16 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tmatui.cli import options
+from tmatui.cli.calls import write_calls
 from tmatui.cli.output import print_table, progress, say
 from tmatui.errors import TmatuiError
-from tmatui.exchange.table_writer import csv_text
-from tmatui.imaging.files import output_stems
-from tmatui.store.files import replace_file
 from tmatui.study.cases import CASE_COLUMNS, case_scores, require_cases
-from tmatui.study.exporting import nucleus_rows
 from tmatui.study.nuclei import Nucleus
 from tmatui.study.scores import BASIS_NOTES, SCORE_COLUMNS, ImageScore, total
-from tmatui.study.study import Study
 
 _ALWAYS_SHOWN = ("image", "nuclei", "malignant", "benign", "stained", "percent_stained", "95%", "h_score", "allred")
 _SHOWN_IF_USED = ("hot_spot_percent", "by_eye_percent", "case", "control", "signed_off", "flags")
@@ -45,7 +41,14 @@ def run(args: Namespace) -> int:
         for score in scores:
             failures(score.error)
         if args.nuclei:
-            _write_nuclei(study, [score.image for score in scores if score.nuclei is not None], args.nuclei)
+            scored = [score.image for score in scores if score.nuclei is not None]
+            write_calls(
+                args.nuclei,
+                study.images(),
+                scored,
+                Nucleus._fields,
+                lambda name: map(Nucleus._asdict, study.nuclei(name)),
+            )
         if args.by == "case":
             _print_cases(scores, args.cutoff, args.format)
         else:
@@ -79,12 +82,3 @@ def _print_cases(scores: Sequence[ImageScore], cutoff_percent: float | None, for
 def _for_reading(score: ImageScore) -> dict[str, object]:
     interval = f"{score.estimate.low:.1f}–{score.estimate.high:.1f}" if score.estimate else None
     return asdict(score) | {"95%": interval}
-
-
-def _write_nuclei(study: Study, images: Sequence[str], folder: Path) -> None:
-    stems = output_stems(study.images())
-    for image in images:
-        path = folder / f"{stems[image]}.csv"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        rows = nucleus_rows(study, image)
-        replace_file(path, csv_text(rows, [*Nucleus._fields, "source"]).encode(), durable=False)

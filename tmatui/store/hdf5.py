@@ -1,6 +1,7 @@
 """HDF5 in and out of memory, so that libhdf5 never meets a full disk, a lock or another file."""
 
 import io
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ SIGNATURE = b"\x89HDF\r\n\x1a\n"
 LARGEST_BYTES = 2**30
 """For the file, and for its arrays once unpacked. A million labels take about half of it."""
 _DEEPEST = 2
+_ANY_TEXT = "surrogatepass"  # a file's name need not be valid Unicode
 
 
 def encode(kind: str, version: int, attributes: Mapping[str, str | int], arrays: Mapping[str, Array]) -> bytes:
@@ -27,9 +29,9 @@ def encode(kind: str, version: int, attributes: Mapping[str, str | int], arrays:
         file.attrs.update(attributes)
         for name, array in arrays.items():
             if array.dtype == object:
-                # A file's name need not be valid Unicode.
-                text = [value.encode(errors="surrogatepass") for value in array]
-                file.create_dataset(name, data=np.array(text, dtype=h5py.string_dtype()))
+                text = [value.encode(errors=_ANY_TEXT) for value in array]
+                dataset = file.create_dataset(name, data=np.array(text, dtype=h5py.string_dtype()))
+                dataset.attrs["crc32"] = zlib.crc32(b"\0".join(text))  # HDF5's own checksum does not cover text
             else:
                 checked = {"fletcher32": True, "compression": "gzip", "compression_opts": 1} if array.size else {}
                 file.create_dataset(name, data=array, **checked)
@@ -88,5 +90,9 @@ def _datasets(group: h5py.Group, depth: int) -> list[h5py.Dataset]:
 
 
 def _values(dataset: h5py.Dataset) -> Array:
-    is_text = h5py.check_string_dtype(dataset.dtype)
-    return np.asarray((dataset.asstr(errors="surrogatepass") if is_text else dataset)[()])
+    if not h5py.check_string_dtype(dataset.dtype):
+        return np.asarray(dataset[()])
+    text = dataset[()]
+    if zlib.crc32(b"\0".join(text)) != dataset.attrs["crc32"]:
+        raise ValueError(f"{dataset.name} fails its checksum")
+    return np.array([value.decode(errors=_ANY_TEXT) for value in text], object)

@@ -63,12 +63,13 @@ class Lock:
                 self.path.unlink()
 
     def _create(self) -> None:
-        with self.path.open("xb", buffering=0) as file:
-            try:
+        file = self.path.open("xb")
+        try:
+            with file:
                 file.write(self._claim)
-            except OSError:
-                self.path.unlink()
-                raise
+        except OSError:
+            self.path.unlink()
+            raise
 
     def _living_holder(self) -> dict[str, Any] | None:
         try:

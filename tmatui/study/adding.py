@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,6 +60,10 @@ class Adding:
     threads: int
     on_error: Callable[[TmatuiError], None]
     """Told of each file that cannot be read, which is then left out."""
+    decode: bool
+    """Find the files that are cut short now, rather than when they are analysed."""
+    marked: Container[str] = ()
+    """The files that have labels or areas."""
 
     def records(self, paths: Iterable[Path | str], scale: Scale) -> list[Record]:
         arrivals, moved = self._sort_out(self._each(self._look_at, find_images(paths)))
@@ -97,11 +101,13 @@ class Adding:
 
     def _look_at(self, path: Path) -> _Arrival:
         picture = open_picture(path)
+        if self.decode:
+            picture.read(Box(0, 0, 1, 1))
         file = self.sources.moved(File("", "", "", "", 0, 0, picture.width, picture.height, 0), path)
         return _Arrival(path, replace(file, sha256=content_hash(path)), picture.mpp)
 
     def _sort_out(self, arrivals: Sequence[_Arrival]) -> tuple[list[_Arrival], list[File]]:
-        """The files that are new, and the records of known files that have turned up in another place."""
+        """The files that are new, and the records of known files that have moved or been replaced."""
         by_path = {file.path: file for file in self.layout.files.values()}
         given = {arrival.file.path for arrival in arrivals}
         by_content = defaultdict(list)
@@ -114,13 +120,21 @@ class Adding:
             known = by_path.get(arrival.file.path) or self._same_file(arrival.path, twins)
             if known is None:
                 new.append(arrival)
-            elif known.sha256 != arrival.file.sha256:
+            elif known.sha256 != arrival.file.sha256 and self._has_been_read(known):
                 self.on_error(changed_error(arrival.path))
+            elif known.sha256 != arrival.file.sha256:
+                moved.append(replace(arrival.file, name=known.name, batch=known.batch))
+                log.info("%s has changed, and as it has no labels the study now holds the new file", arrival.path)
             elif known.path != arrival.file.path:
                 twins.remove(known)
                 moved.append(self.sources.moved(known, arrival.path))
                 log.info("%s is in the study already, and is read from %s from now on", known.name, arrival.path)
         return new, moved
+
+    def _has_been_read(self, file: File) -> bool:
+        """Whether the study holds anything that refers to places in the file."""
+        is_slide = any(image.circle for image in self.layout.images_of_file[file.name])
+        return is_slide or file.name in self.marked or file.name in self.layout.sign_offs
 
     def _same_file(self, path: Path, twins: Sequence[File]) -> File | None:
         """A copy under another name is a second image, unless the first is gone."""

@@ -1,20 +1,22 @@
 """Each image's analysis: from memory, from the cache, or computed."""
 
 import hashlib
+import json
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 from tmatui.errors import TmatuiError
 from tmatui.store.cache import Cache
+from tmatui.store.contents import to_json
 from tmatui.store.records import Image
 from tmatui.study.batch import Job, Workers, run_job
 from tmatui.study.layout import Layout
 from tmatui.study.sources import Sources
-from tmatui.tasks.analysis import Analysis
+from tmatui.tasks.analysis import ANALYSIS_VERSION, Analysis
 from tmatui.tasks.task import TASKS, Task
 
 IN_MEMORY_BYTES = 300 * 2**20
@@ -130,9 +132,11 @@ def _entries_of(layout: Layout, task_name: str) -> dict[str, Entry]:
     entries = {}
     for name, image in layout.images.items():
         recipe, pixels = layout.recipe(image, TASKS[task_name]), layout.file_of(image).sha256
-        entries[name] = Entry(_digest(pixels, image.circle, task_name, recipe.method_name), _digest(recipe.identity()))
+        name_parts = pixels, image.circle, task_name, recipe.method_name
+        entries[name] = Entry(_digest(*name_parts), _digest(ANALYSIS_VERSION, recipe.method.version, astuple(recipe)))
     return entries
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+    as_floats = json.loads(to_json(parts), parse_int=float)
+    return hashlib.sha256(repr(as_floats).encode()).hexdigest()[:24]

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Labelling:
         """The labels to put in, and those to take out."""
         require_one_of("source", source, ("single", "bulk", "import", SETTLED))
         put, remove = [], []
-        for answer in answers:
+        for answer in starmap(Answer, answers):
             image, label = self._open_image(answer.image), self._label(answer, task, source)
             earlier = self.own_labels_at(image, label.x, label.y, task)
             if any(old.source == SETTLED for old in earlier):

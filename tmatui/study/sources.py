@@ -78,6 +78,6 @@ class Sources:
 
 def changed_error(path: Path) -> TmatuiError:
     return TmatuiError(
-        f"{path}: the file has changed since it was added, so its labels may no longer fit. "
-        "Put the original back, or exclude the image and add the new file under another name"
+        f"{path}: the file has changed since it was added, so labels on it may no longer fit. "
+        "Put the original back. If it has no labels, `tmatui add` takes the new file in its place"
     )

@@ -82,13 +82,14 @@ class Study:
         jobs: int | None = None,
         scheduler: str | None = None,
         on_error: OnError = refuse,
+        decode: bool = True,
     ) -> Self:
-        """A new study file. Nothing is written if the images cannot be added."""
+        """A new study file. Nothing is written if the images cannot be added; see `add`."""
         if Path(path).exists():
             raise TmatuiError(f"{path} exists already, and a new study never replaces a file")
         images, workers = _paths(images), Workers(jobs, scheduler)
         settings = Settings(**given(method=method, classifier=classifier, queue=queue, seed=seed))
-        adding = Adding(Layout.of(Store()), Sources(Path(path).resolve().parent), workers.width(), on_error)
+        adding = Adding(Layout.of(Store()), Sources(Path(path).resolve().parent), workers.width(), on_error, decode)
         records = adding.records(images, Scale(radius, mpp))
         if images and not records:
             raise TmatuiError(f"{path}: not created, as none of the images could be read")
@@ -135,7 +136,7 @@ class Study:
         store = Store(reader=_reader(None))
         store.commit("settings", replace(settings, **given(method=method, classifier=classifier)).records())
         study = cls(store, Workers(jobs, scheduler), saved)
-        study.add(images, radius=radius, mpp=mpp, on_error=on_error)
+        study.add(images, radius=radius, mpp=mpp, on_error=on_error, decode=False)
         return study
 
     def close(self) -> None:
@@ -181,10 +182,21 @@ class Study:
         return self.sources.picture(self.layout().file_of(self.layout().image(image)))
 
     def add(
-        self, images: Paths, *, radius: float | None = None, mpp: float | None = None, on_error: OnError = refuse
+        self,
+        images: Paths,
+        *,
+        radius: float | None = None,
+        mpp: float | None = None,
+        on_error: OnError = refuse,
+        decode: bool = True,
     ) -> None:
-        """Add files, folders and slides, and find again those that have moved. Analysis waits for `prepare`."""
-        adding = Adding(self.layout(), self.sources, self.workers.width(), on_error)
+        """Add files, folders and slides, and find again those that have moved. Analysis waits for `prepare`.
+
+        A bad file raises and nothing is added, unless `on_error` takes the error. Without `decode`, a quicker
+        start, a file that is cut short may be added, and fails when it is analysed.
+        """
+        marked = {mark.file for mark in (*self.store.records(Label), *self.store.records(Area))}
+        adding = Adding(self.layout(), self.sources, self.workers.width(), on_error, decode, marked)
         self.store.commit("add images", adding.records(_paths(images), Scale(radius, mpp, self._model)), undoable=False)
 
     def prepare(self, task: str = NUCLEI.name) -> Generator[Progress, None, None]:

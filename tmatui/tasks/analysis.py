@@ -8,17 +8,18 @@ from typing import Self
 
 import numpy as np
 
-from tmatui import __version__
 from tmatui.arrays import Array, Triple
 from tmatui.imaging.field import Calibration, Field
 from tmatui.imaging.picture import Box, Picture
-from tmatui.imaging.quality import Quality, assess
+from tmatui.imaging.quality import H_DAB, Quality, assess
 from tmatui.imaging.segments import Segments
 from tmatui.imaging.tissue import as_glass
 from tmatui.nuclei.grading import dab_at
 from tmatui.tasks.method import ALIGNMENT_PX, MARGIN_PX, Method
 from tmatui.tasks.task import TASKS
 
+ANALYSIS_VERSION = 1
+"""Raise it when reading or assessing an image changes, so that cached analyses are made again."""
 TILE_PX = 40 * ALIGNMENT_PX
 CORE_MARGIN = 1.15
 """A core's image reaches this many radii from its centre, as no core is quite round."""
@@ -46,10 +47,6 @@ class Recipe:
     def downsample(self) -> float:
         return self.method.downsample(self.calibration)
 
-    def identity(self) -> str:
-        """Equal for two recipes only if they give the same analysis."""
-        return repr((__version__, self.method.version, self))
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Analysis:
@@ -58,7 +55,7 @@ class Analysis:
 
     @property
     def has_dab(self) -> bool:
-        return self.quality.staining == "h-dab"
+        return self.quality.staining == H_DAB
 
     @property
     def size_bytes(self) -> int:

@@ -1,0 +1,238 @@
+"""The public contract of `Study`."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tmatui import Study, TmatuiError
+from tmatui.learning.classifiers import CLASSIFIERS
+from tmatui.tasks.task import CLASSIFIER_NAMES, NUCLEI
+
+
+def near(nuclei, x, y, reach_px=1):
+    return [nucleus for nucleus in nuclei if np.hypot(nucleus.x - x, nucleus.y - y) <= reach_px]
+
+
+def middle_nucleus(study, image="a.png"):
+    return min(study.nuclei(image), key=lambda nucleus: np.hypot(nucleus.x - 224, nucleus.y - 224))
+
+
+def test_before_labels_the_percentage_is_of_all_nuclei(study, truth):
+    for row in study.scores():
+        core = truth[row.image]
+        assert (row.basis, row.malignant, row.benign) == ("all nuclei", None, None)
+        assert {nucleus.label for nucleus in study.nuclei(row.image)} == {"nucleus"}
+        assert row.nuclei == pytest.approx(len(core.xy), rel=0.15)
+        assert row.percent_stained == pytest.approx(100 * core.stained.mean(), abs=4)
+
+
+def test_while_one_class_has_labels_every_nucleus_takes_it(study):
+    before, first = study.score("b.png"), middle_nucleus(study)
+    study.label("a.png", first.x, first.y, "benign")
+    row = study.score("b.png")
+    assert (row.basis, row.malignant, row.benign, row.percent_stained) == ("only benign labelled", 0, row.nuclei, None)
+    study.label("a.png", first.x, first.y, "malignant")
+    row = study.score("b.png")
+    assert (row.basis, row.malignant, row.benign) == ("only malignant labelled", row.nuclei, 0)
+    assert row.percent_stained == pytest.approx(before.percent_stained, abs=1)
+    assert len(study.labels()) == 1
+
+
+@pytest.mark.parametrize("method", NUCLEI.methods)
+def test_every_method_learns_and_its_counts_add_up(tmp_path, cores, truth, answer, method):
+    with Study.create(tmp_path / "study.h5", cores, radius=8, method=method) as study:
+        answer(study, 12)
+        core = truth["a.png"]
+        study.label_many([("a.png", *core.xy[row], core.labels[row]) for row in range(0, len(core.xy), 4)])
+        for row in study.scores():
+            nuclei = study.nuclei(row.image)
+            malignant = [nucleus for nucleus in nuclei if nucleus.label == "malignant"]
+            assert row.basis == "malignant nuclei"
+            assert row.nuclei == len(nuclei) == row.malignant + row.benign
+            assert row.stained == sum(one.stained for one in malignant) == row.grade_1 + row.grade_2 + row.grade_3
+            assert row.percent_low <= row.percent_stained == 100 * row.stained / len(malignant) <= row.percent_high
+        other = truth["b.png"]
+        found = [(one.label, other.mask[round(one.y), round(one.x)]) for one in study.nuclei("b.png")]
+        assert np.mean([label == other.labels[row - 1] for label, row in found if row]) > 0.7
+
+
+def test_the_names_of_the_classifiers_are_those_of_their_table():
+    assert tuple(CLASSIFIERS) == CLASSIFIER_NAMES
+
+
+def test_a_label_overrides_the_model(study):
+    nucleus = middle_nucleus(study)
+    study.label("a.png", nucleus.x + 2, nucleus.y, "malignant", stained=not nucleus.stained)
+    (now,) = near(study.nuclei("a.png"), nucleus.x, nucleus.y, 4)
+    assert (now.label, now.stained, now.labelled) == ("malignant", not nucleus.stained, True)
+    study.label("a.png", nucleus.x - 2, nucleus.y, "background")
+    assert not near(study.nuclei("a.png"), nucleus.x, nucleus.y, 4)
+    assert [label.label for label in study.labels()] == ["background"]
+    study.unlabel("a.png", nucleus.x, nucleus.y)
+    assert near(study.nuclei("a.png"), nucleus.x, nucleus.y) == [nucleus]
+
+
+def test_a_missed_nucleus_is_added_and_measured(tmp_path):
+    rgb = np.full((200, 200, 3), 240, np.uint8)
+    rgb[40:] = 130, 85, 50
+    Image.fromarray(rgb).save(tmp_path / "flat.png")
+    with Study.create(tmp_path / "study.h5", tmp_path / "flat.png", radius=8) as study:
+        study.label("flat.png", 100, 130, "malignant")
+        study.label("flat.png", 100, 12, "malignant")
+        assert [one.stained for y in (130, 12) for one in near(study.nuclei("flat.png"), 100, y, 8)] == [True, False]
+
+
+def test_each_of_a_readers_points_is_one_nucleus(study, truth):
+    core = truth["b.png"]
+    for (x, y), label in zip(core.xy, core.labels, strict=True):
+        study.label("b.png", x, y, label)
+    assert len(study.labels()) == sum(nucleus.labelled for nucleus in study.nuclei("b.png")) == len(core.xy)
+
+
+def test_labels_outlive_a_change_of_radius_and_of_method(study, answer):
+    answer(study, 10)
+    labels = study.labels()
+    study.set_radius(10)
+    study.configure(method="deconvolution")
+    assert study.labels() == labels
+    for label in labels:
+        if label.label != "background":
+            assert label.label in [one.label for one in near(study.nuclei(label.image), label.x, label.y, 16)]
+
+
+def test_the_same_labels_give_the_same_numbers_in_any_order_and_after_reopening(study, cores, tmp_path, answer):
+    answer(study, 20)
+    scores, query, labels = study.scores(), study.next_query(), study.labels()
+    study.close()
+    with Study.open(study.path) as again:
+        assert (again.scores(), again.next_query(), again.labels()) == (scores, query, labels)
+    with Study.create(tmp_path / "other.h5", sorted(cores.iterdir(), reverse=True), radius=8) as other:
+        for label in reversed(labels):
+            other.label(label.image, label.x, label.y, label.label)
+        assert other.scores() == scores[::-1]
+
+
+def test_adding_images_changes_no_score(study, tmp_path, truth, answer):
+    answer(study, 20)
+    before = study.scores()
+    Image.fromarray(truth["b.png"].rgb[::-1] // 10 * 9).save(tmp_path / "0.png")
+    study.add(tmp_path / "0.png", radius=8)
+    assert study.scores()[:3] == before
+
+
+def test_unsure_is_not_asked_again_and_not_learned_from(study):
+    before, query = study.scores(), study.next_query()
+    study.skip(query)
+    assert (query.image, query.x, query.y) not in [(one.image, one.x, one.y) for one in study.next_queries(10_000)]
+    assert (study.labels(), study.scores()) == ([], before)
+    study.undo()
+    assert study.next_query() == query
+
+
+def test_the_queue_ends_once_every_segment_has_been_asked(tmp_path, truth, monkeypatch):
+    monkeypatch.setattr("tmatui.study.queries.POOL_SIZE", 3)
+    Image.fromarray(truth["a.png"].rgb[180:260, 180:260]).save(tmp_path / "small.png")
+    with Study.create(tmp_path / "study.h5", tmp_path / "small.png", radius=8) as study:
+        segments = len(study.prediction("small.png").segments)
+        for _ in range(segments):
+            query = study.next_query()
+            study.label(query.image, query.x, query.y, "benign")
+        assert study.next_query() is None
+        assert len(study.labels()) == study.score("small.png").nuclei == segments > 3
+
+
+@pytest.mark.parametrize("side_px", [1, 20, 300])
+def test_an_image_without_nuclei_has_no_percentage(tmp_path, side_px):
+    Image.new("RGB", (side_px, side_px), (238, 237, 240)).save(tmp_path / "glass.png")
+    with Study.create(tmp_path / "study.h5", tmp_path / "glass.png") as study:
+        (row,) = study.scores()
+        assert (row.nuclei, row.percent_stained, row.h_score, study.next_query()) == (0, None, None, None)
+
+
+def test_an_image_that_is_not_haematoxylin_and_dab_has_no_percentage(tmp_path, truth):
+    Image.fromarray(truth["b.png"].rgb).convert("L").save(tmp_path / "grey.png")
+    study = Study.temporary(tmp_path / "grey.png", radius=8)
+    (row,) = study.scores()
+    assert (row.percent_stained, row.stained, row.h_score) == (None, None, None)
+    assert "not haematoxylin and DAB: greyscale" in row.flags
+    assert {nucleus.stained for nucleus in study.nuclei("grey.png")} == {None}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("d.png", 1, 1, "benign"), "no image named 'd.png'"),
+        (("a.png", 448, 1, "benign"), "a.png: the point .* is outside"),
+        (("a.png", float("nan"), 1, "benign"), "outside"),
+        (("a.png", 1, 1, "tumour"), "unknown class 'tumour'"),
+        (("a.png", 1, 1, "benign", "yes"), "stain call"),
+    ],
+)
+def test_a_bad_label_is_refused(study, arguments, cause):
+    with pytest.raises(TmatuiError, match=cause):
+        study.label_many([("a.png", 9, 9, "benign"), arguments])
+    assert study.labels() == []
+
+
+def test_areas(study):
+    left, everywhere = [(-1, -1), (224, -1), (224, 448), (-1, 448)], study.nuclei("a.png")
+    study.add_area("a.png", "exclude", left)
+    assert list(study.nuclei("a.png")) == [nucleus for nucleus in everywhere if nucleus.x > 224]
+    assert all(query.x > 224 for query in study.next_queries(10_000) if query.image == "a.png")
+    study.undo()
+    study.add_area("a.png", "include", left)
+    assert list(study.nuclei("a.png")) == [nucleus for nucleus in everywhere if nucleus.x < 224]
+    study.undo()
+    study.add_area("a.png", "malignant", [(-1, -1), (448, -1), (448, 448), (-1, 448)])
+    study.add_area("a.png", "benign", left)
+    assert all((nucleus.label == "benign") == (nucleus.x < 224) for nucleus in study.nuclei("a.png"))
+    assert study.score("b.png").basis == "malignant nuclei"
+
+
+def test_a_sign_off_freezes_an_image(study, answer):
+    answer(study, 8)
+    study.sign_off("b.png")
+    row, nuclei = study.score("b.png"), list(study.nuclei("b.png"))
+    answer(study, 15)
+    study.configure(cutoffs=(0.7, 0.8, 0.9))
+    with pytest.raises(TmatuiError, match="signed off"):
+        study.label("b.png", 9, 9, "benign")
+    study.close()
+    with Study.open(study.path) as again:
+        assert (again.scores()[1], list(again.nuclei("b.png"))) == (row, nuclei)
+        again.reopen("b.png")
+        assert again.score("b.png").percent_stained < row.percent_stained
+
+
+def test_the_first_reader_holds_until_someone_settles(study):
+    nucleus = middle_nucleus(study)
+    study.label("a.png", nucleus.x, nucleus.y, "malignant")
+    study.close()
+    with Study.open(study.path, reader="bob") as second:
+        second.begin_second_reading()
+        query = second.next_query()
+        assert (query.image, query.x, query.y) == ("a.png", nucleus.x, nucleus.y)
+        second.label("a.png", query.x, query.y, "benign")
+        assert second.next_query() is None
+        assert [one.label for one in near(second.nuclei("a.png"), nucleus.x, nucleus.y, 4)] == ["malignant"]
+        second.label_many([("a.png", query.x, query.y, "benign")], source="settled")
+        assert [one.label for one in near(second.nuclei("a.png"), nucleus.x, nucleus.y, 4)] == ["benign"]
+        assert [label.reader for label in second.labels()] == ["ann", "bob", "bob"]
+
+
+def test_the_first_reader_can_read_again(study, answer):
+    answer(study, 3)
+    study.begin_second_reading()
+    answer(study, 3)
+    assert [label.reader for label in study.labels()] == ["ann"] * 3 + ["ann (again)"] * 3
+    assert study.next_query() is None
+
+
+def test_scores_come_to_rest(study, answer):
+    answer(study, 10)
+    assert not study.is_settled()
+    answer(study, 190)
+    assert study.is_settled()
+    first, *_, last = study.learning_curve()
+    assert (first.labels, last.labels, last.change) == (0, 200, 0)
+    assert first.change > 1
