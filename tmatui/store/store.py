@@ -62,7 +62,7 @@ class Store:
 
     def records(self, kind: type[R]) -> list[R]:
         with self.guard:
-            return cast(list[R], list(self.contents.tables[kind].values()))
+            return cast(list[R], list(self.contents.tables[cast(type[Record], kind)].values()))
 
     def marks(self, file: str) -> list[Label | Area]:
         with self.guard:

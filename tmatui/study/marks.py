@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from tmatui.study.areas import touches
 from tmatui.study.layout import Layout
 from tmatui.tasks.task import BACKGROUND, NUCLEI, UNSURE, Task
 
+_LABEL_FIELDS = [field.name for field in fields(Label)]
+
 
 @dataclass(frozen=True, slots=True)
 class ImageLabel(Label):
@@ -21,8 +24,9 @@ class ImageLabel(Label):
 
     image: str = ""
 
-    def record(self) -> Label:
-        return Label(*(getattr(self, field.name) for field in fields(Label)))
+    @classmethod
+    def of(cls, label: Label, image: str) -> Self:
+        return cls(**{name: getattr(label, name) for name in _LABEL_FIELDS}, image=image)
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,11 +124,11 @@ def _rows(labels: Sequence[Label], segments: Segments, task: Task, radius_px: fl
     found = np.flatnonzero(rows >= 0)
     distance = np.hypot(*(points[found] - segments.xy[rows[found]]).T)
     # A nucleus has a better claim than a note that the rest of its superpixel is background.
-    found = found[np.lexsort((distance, [labels[index].label == BACKGROUND for index in found]))]
+    found = found[np.lexsort((distance, [labels[index].label == BACKGROUND for index in found.tolist()]))]
     rows[np.delete(found, np.unique(rows[found], return_index=True)[1])] = -1
     if task is NUCLEI and len(segments):
         # A point just outside an outline means that nucleus, not a second one.
-        for index in np.flatnonzero(rows < 0):
+        for index in np.flatnonzero(rows < 0).tolist():
             away = np.hypot(*(segments.xy - points[index]).T)
             away[rows[rows >= 0]] = np.inf
             if is_nucleus(labels[index]) and away.min() <= radius_px:

@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple, Self, overload
 
 import numpy as np
@@ -67,7 +67,9 @@ class Nuclei(Sequence[Nucleus]):
         )
         columns = (xy, self.labels[rows], self.grades[rows], dab, confidence, self.labelled[rows])
         nuclei = [
-            Nucleus(x, y, label, *((grade > 0, grade, density) if grade >= 0 else (None,) * 3), sure, labelled)
+            Nucleus(x, y, label, grade > 0, grade, density, sure, labelled)
+            if grade >= 0
+            else Nucleus(x, y, label, None, None, None, sure, labelled)
             for (x, y), label, grade, density, sure, labelled in zip(*(c.tolist() for c in columns), strict=True)
         ]
         return nuclei if isinstance(index, slice) else nuclei[0]
@@ -78,8 +80,8 @@ class Nuclei(Sequence[Nucleus]):
     def pack(self) -> str:
         """As text, for a sign-off. Outlines are rounded to whole pixels, which halves it."""
         buffer = io.BytesIO()
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        np.savez_compressed(buffer, **columns | {"rays": self.rays.round(), "rows": np.full(len(self), -1)})
+        frozen = replace(self, rays=self.rays.round(), rows=np.full(len(self), -1))
+        np.savez_compressed(buffer, **{field.name: getattr(frozen, field.name) for field in fields(self)})
         return base64.b64encode(buffer.getvalue()).decode()
 
     @classmethod

@@ -85,7 +85,7 @@ class Queries:
             answered = {(label.x, label.y) for label in labels if label.reader == reader}
             asked = {(label.x, label.y) for label in labels if label.label != UNSURE} - answered
             questions += [(_shuffled(layout.settings.seed, image.name, *point), image.name, point) for point in asked]
-        queries = []
+        queries: list[Query] = []
         for _, name, point in sorted(questions):
             if len(queries) < count and not self._has_read(reader, layout.images[name], point):
                 queries.append(self.at(layout.images[name], *point, snap=False))
@@ -138,7 +138,8 @@ class Queries:
         return [
             Query(
                 image.name,
-                *(round(value, 2) for value in segments.xy[row].tolist()),
+                round(float(segments.xy[row, 0]), 2),
+                round(float(segments.xy[row, 1]), 2),
                 self._task.name,
                 str(guesses[row]),
                 float(confidences[row]),

@@ -55,7 +55,7 @@ class Results:
         self._sources.path(layout.file_of(image))
         if sign_off := layout.sign_offs.get(image.name):
             frozen = {column: as_tuples(value) for column, value in json.loads(sign_off.scores).items()}
-            return self.with_details(image, ImageScore(**frozen | {"signed_off": True}))
+            return self.with_details(image, replace(ImageScore(**frozen), signed_off=True))
         return self.with_details(image, self.measured(image, training))
 
     def table(self, on_progress: Callable[[Progress], None]) -> list[ImageScore]:
@@ -100,8 +100,8 @@ class Results:
     @staticmethod
     def with_details(image: Image, row: ImageScore) -> ImageScore:
         """With what the reader and the grid say of the image."""
-        details = {"case": image.case, "control": image.control, "by_eye_percent": image.by_eye_percent}
-        return replace(row, image=image.name, flags=(*grid_flags(image), *row.flags), **details)  # type: ignore[arg-type]
+        row = replace(row, image=image.name, case=image.case, control=image.control)
+        return replace(row, by_eye_percent=image.by_eye_percent, flags=(*grid_flags(image), *row.flags))
 
     def _count(self, image: Image, prediction: Prediction, training: Training) -> Nuclei:
         layout, analysis = self._layout(), self._analyses.get(image, NUCLEI)

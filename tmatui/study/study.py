@@ -4,7 +4,7 @@ import getpass
 import time
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -195,7 +195,7 @@ class Study:
         A bad file raises and nothing is added, unless `on_error` takes the error. Without `decode`, a quicker
         start, a file that is cut short may be added, and fails when it is analysed.
         """
-        marked = {mark.file for mark in (*self.store.records(Label), *self.store.records(Area))}
+        marked = {file for file in self.layout().files if self.store.marks(file)}
         adding = Adding(self.layout(), self.sources, self.workers.width(), on_error, decode, marked)
         self.store.commit("add images", adding.records(_paths(images), Scale(radius, mpp, self._model)), undoable=False)
 
@@ -301,10 +301,7 @@ class Study:
     def labels(self, task: str | None = None) -> list[ImageLabel]:
         """Every reader's labels in force, oldest first, without "unsure"."""
         labels = [label for label in self.store.records(Label) if label.label != UNSURE and task in (None, label.task)]
-        return [
-            ImageLabel(*(getattr(label, field.name) for field in fields(Label)), self.marks.owner(label))
-            for label in sorted(labels, key=lambda label: label.time)
-        ]
+        return [ImageLabel.of(one, self.marks.owner(one)) for one in sorted(labels, key=lambda one: one.time)]
 
     def areas(self, image: str) -> tuple[Area, ...]:
         return self.marks.of(self.layout().image(image)).areas

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
@@ -67,8 +67,8 @@ class Analysis:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         columns = dict(arrays)
-        quality = Quality(**json.loads(str(columns.pop("quality"))))
-        return cls(Segments(**columns), replace(quality, white=tuple(quality.white)))  # type: ignore[arg-type]
+        quality = json.loads(str(columns.pop("quality")))
+        return cls(Segments(**columns), Quality(**quality | {"white": tuple(quality["white"])}))
 
 
 def analyse(picture: Picture, recipe: Recipe, tile_px: int = TILE_PX) -> Analysis:
