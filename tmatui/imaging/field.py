@@ -12,7 +12,7 @@ class Calibration:
 
     radius_px: float
     radius_source: str
-    """Where the radius came from: "given", "pixel size", "estimated" or "model"."""
+    """Where the radius came from: "given", "pixel size", "estimated", "model" or "earlier images"."""
     mpp: float | None
     stains: Stains
 

@@ -14,15 +14,15 @@ from tmatui.imaging.files import content_hash, find_images, name_files
 from tmatui.imaging.picture import Box, Picture
 from tmatui.imaging.readers import open_picture
 from tmatui.nuclei.calibration import calibrate
-from tmatui.store.model_file import SavedModel
 from tmatui.store.records import Batch, File, Image, Record
+from tmatui.study.grid import images_of
 from tmatui.study.layout import Layout, box_of
 from tmatui.study.settings import MPP_RANGE, RADIUS_RANGE_PX, require_between
 from tmatui.study.sources import Sources, changed_error
 
 CALIBRATION_SAMPLE = 6
 SAME_SCALE = 1.4
-"""An estimated radius within this factor of a saved model's is taken to be the model's."""
+"""An estimated radius within this factor of the reference's is taken to be the same."""
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -34,15 +34,26 @@ def refuse(error: TmatuiError) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Scale:
-    """What the user said of the images' scale, and the model that they will be scored with."""
+    """What the user said of the images' scale."""
 
     radius_px: float | None = None
     mpp: float | None = None
-    model: SavedModel | None = None
 
     def __post_init__(self) -> None:
         require_between("radius, in pixels,", self.radius_px, *RADIUS_RANGE_PX)
         require_between("pixel size, in microns,", self.mpp, *MPP_RANGE)
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """The scale of a saved model or of a study's first images.
+
+    Sizes are learned in units of the radius, so later images keep that radius wherever their scale allows.
+    """
+
+    radius_px: float
+    mpp: float | None
+    source: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +76,7 @@ class Adding:
     marked: Container[str] = ()
     """The files that have labels or areas."""
 
-    def records(self, paths: Iterable[Path | str], scale: Scale) -> list[Record]:
+    def records(self, paths: Iterable[Path | str], scale: Scale, reference: Reference | None = None) -> list[Record]:
         arrivals, moved = self._sort_out(self._each(self._look_at, find_images(paths)))
         names = name_files([arrival.path for arrival in arrivals], {*self.layout.files, *self.layout.images})
         named = [replace(one, file=replace(one.file, name=name)) for one, name in zip(arrivals, names, strict=True)]
@@ -78,7 +89,12 @@ class Adding:
         records: list[Record] = [*moved]
         added: dict[str, File] = {}
         for number, members in enumerate(batches.values(), max(self.layout.batches, default=0) + 1):
-            if calibration := self._calibrate(members, scale):
+            first = next(
+                (batch for batch in (*self.layout.batches.values(), *records) if isinstance(batch, Batch)), None
+            )
+            if first and not reference:
+                reference = Reference(first.radius_px, first.mpp, "earlier images")
+            if calibration := self._calibrate(members, scale, reference):
                 radius, stains = (calibration.radius_px, calibration.radius_source), calibration.stains
                 records.append(Batch(number, *radius, calibration.mpp, stains.haematoxylin, stains.dab))
                 added |= {member.file.name: replace(member.file, batch=number) for member in members}
@@ -143,15 +159,15 @@ class Adding:
         return next(iter(namesakes + lost), None)
 
     def _cut(self, arrival: _Arrival) -> _Arrival:
-        return replace(arrival, images=[Image(arrival.file.name, arrival.file.name)])
+        return replace(arrival, images=images_of(arrival.file.name, self._picture(arrival), arrival.path))
 
-    def _calibrate(self, members: list[_Arrival], scale: Scale) -> Calibration | None:
+    def _calibrate(self, members: list[_Arrival], scale: Scale, reference: Reference | None) -> Calibration | None:
         """Takes out of `members` the files that prove unreadable on the way."""
         while members:
-            # Chosen by content, so that neither the files' order nor their names change a score.
+            # By name, so that neither the files' order nor their format changes a score.
             candidates = [
                 (member, image)
-                for member in sorted(members, key=lambda member: member.file.sha256)
+                for member in sorted(members, key=lambda member: member.file.name)
                 for image in member.images
                 if image.present
             ]
@@ -164,7 +180,7 @@ class Adding:
                     (self._picture(member), box_of(image, member.file.width, member.file.height))
                     for member, image in sample
                 ]
-                return _with_model(regions, scale, scale.mpp or sample[0][0].mpp)
+                return _calibration(regions, scale.radius_px, scale.mpp or sample[0][0].mpp, reference)
             members[:] = [member for member in members if member.path not in unreadable]
         return None
 
@@ -176,14 +192,14 @@ class Adding:
         return self.sources.picture(arrival.file)
 
 
-def _with_model(regions: Sequence[tuple[Picture, Box]], scale: Scale, mpp: float | None) -> Calibration:
-    """A saved model has learned sizes in units of its own radius, so that is kept wherever the scale allows."""
-    model = scale.model
-    if model is None or scale.radius_px is not None:
-        return calibrate(regions, scale.radius_px, mpp)
-    if mpp and model.mpp:
-        return replace(calibrate(regions, model.radius_px * model.mpp / mpp, mpp), radius_source="model")
-    calibration = calibrate(regions, None, mpp)
-    if 1 / SAME_SCALE < calibration.radius_px / model.radius_px < SAME_SCALE:
-        return replace(calibrate(regions, model.radius_px, mpp), radius_source="model")
-    return calibration
+def _calibration(
+    regions: Sequence[tuple[Picture, Box]], radius_px: float | None, mpp: float | None, reference: Reference | None
+) -> Calibration:
+    if reference is None or radius_px is not None:
+        return calibrate(regions, radius_px, mpp)
+    radius_px = reference.radius_px
+    if mpp and reference.mpp:
+        radius_px *= reference.mpp / mpp
+    elif not 1 / SAME_SCALE < (own := calibrate(regions, None, mpp)).radius_px / radius_px < SAME_SCALE:
+        return own
+    return replace(calibrate(regions, radius_px, mpp), radius_source=reference.source)

@@ -6,20 +6,20 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import lru_cache
 
 from tmatui.errors import TmatuiError
 from tmatui.store.cache import Cache
 from tmatui.store.contents import to_json
-from tmatui.store.records import Image
+from tmatui.store.records import File, Image
 from tmatui.study.batch import Job, Workers, run_job
 from tmatui.study.layout import Layout
 from tmatui.study.sources import Sources
-from tmatui.tasks.analysis import ANALYSIS_VERSION, Analysis
+from tmatui.tasks.analysis import ANALYSIS_VERSION, Analysis, Recipe
 from tmatui.tasks.task import TASKS, Task
 
-IN_MEMORY_BYTES = 300 * 2**20
+IN_MEMORY_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +34,15 @@ class Progress:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """What names one analysis. It follows from the pixels and the recipe, not from the image's name."""
+    """One analysis, and all that it takes to make it, so that an edit meanwhile cannot mix two up.
+
+    What names it follows from the pixels and the recipe, not from the image's name.
+    """
 
     name: str
-    recipe: str
+    version: str
+    file: File = field(compare=False)
+    recipe: Recipe = field(compare=False)
 
 
 class Analyses:
@@ -56,18 +61,20 @@ class Analyses:
         return entry in self._ready
 
     def is_available(self, entry: Entry) -> bool:
-        return entry in self._ready or self.cache.has(entry.name, entry.recipe)
+        return entry in self._ready or self.cache.has(entry.name, entry.version)
 
     def get(self, image: Image, task: Task) -> Analysis:
+        return self.load(self.entries(task)[image.name])
+
+    def load(self, entry: Entry) -> Analysis:
         """The analysis of the pixels that were added, which the cache may hold even if the file is gone."""
-        entry = self.entries(task)[image.name]
         with self._guard:
             if entry in self._memory:
                 self._memory.move_to_end(entry)
                 return self._memory[entry]
-        if arrays := self.cache.get(entry.name, entry.recipe):
+        if arrays := self.cache.get(entry.name, entry.version):
             return self._remember(entry, Analysis.from_arrays(arrays))
-        outcome = run_job(self._job(image, task))
+        outcome = run_job(self._job("", entry))
         if isinstance(outcome, TmatuiError):
             raise outcome
         return self._keep(entry, outcome)
@@ -78,7 +85,7 @@ class Analyses:
         for image in images:
             entry, error = entries[image.name], ""
             try:
-                job = self._job(image, task)
+                job = self._job(image.name, entry)
             except TmatuiError as failure:
                 error = str(failure)
                 self._ready.discard(entry)
@@ -110,12 +117,11 @@ class Analyses:
         for entry in tuple(self._ready):
             self.cache.remove(entry.name)
 
-    def _job(self, image: Image, task: Task) -> Job:
-        layout = self._layout()
-        return Job(image.name, self._sources.path(layout.file_of(image)), layout.recipe(image, task))
+    def _job(self, image: str, entry: Entry) -> Job:
+        return Job(image, self._sources.path(entry.file), entry.recipe)
 
     def _keep(self, entry: Entry, analysis: Analysis) -> Analysis:
-        self.cache.put(entry.name, entry.recipe, analysis.arrays())
+        self.cache.put(entry.name, entry.version, analysis.arrays())
         self._ready.add(entry)
         return self._remember(entry, analysis)
 
@@ -123,7 +129,7 @@ class Analyses:
         with self._guard:
             self._memory[entry] = analysis
             excess = sum(kept.size_bytes for kept in self._memory.values()) - IN_MEMORY_BYTES
-            while excess > 0 and len(self._memory) > 1:
+            while excess > 0 and len(self._memory) > 2:
                 excess -= self._memory.popitem(last=False)[1].size_bytes
         return analysis
 
@@ -131,9 +137,9 @@ class Analyses:
 def _entries_of(layout: Layout, task_name: str) -> dict[str, Entry]:
     entries = {}
     for name, image in layout.images.items():
-        recipe, pixels = layout.recipe(image, TASKS[task_name]), layout.file_of(image).sha256
-        name_parts = pixels, image.circle, task_name, recipe.method_name
-        entries[name] = Entry(_digest(*name_parts), _digest(ANALYSIS_VERSION, recipe.method.version, astuple(recipe)))
+        recipe, file = layout.recipe(image, TASKS[task_name]), layout.file_of(image)
+        version = _digest(ANALYSIS_VERSION, recipe.method.version, astuple(recipe))
+        entries[name] = Entry(_digest(file.sha256, image.circle, task_name, recipe.method_name), version, file, recipe)
     return entries
 
 

@@ -12,10 +12,10 @@ from tmatui.imaging.segments import Segments
 from tmatui.learning.model import Examples, Model
 from tmatui.nuclei.grading import learn_cutoffs
 from tmatui.store.records import Image
-from tmatui.study.analyses import Analyses
+from tmatui.study.analyses import Analyses, Entry
 from tmatui.study.areas import in_areas
 from tmatui.study.layout import Layout
-from tmatui.study.marks import NO_MARKS, Held, MarkIndex, Marks, hold
+from tmatui.study.marks import Held, MarkIndex, Marks, hold
 from tmatui.study.settings import Settings
 from tmatui.tasks.method import Method
 from tmatui.tasks.task import BACKGROUND, NUCLEI, UNSURE, Task
@@ -81,20 +81,20 @@ class Learner:
         self._training: tuple[object, Training] | None = None
         self._fitting = threading.Lock()
 
-    def lesson(self, image: Image) -> Lesson | None:
-        """None for an image without marks."""
-        marks, layout = self._marks.of(image), self._layout()
-        if marks is NO_MARKS or not (marks.areas or any(label.task == self.task.name for label in marks.labels)):
+    def lesson(self, image: Image, entry: Entry | None = None) -> Lesson | None:
+        """For the image's present analysis, or for `entry`. None for an image without marks."""
+        marks = self._marks.of(image)
+        if not (marks.areas or any(label.task == self.task.name for label in marks.labels)):
             return None
-        key = (marks, self._analyses.entries(self.task)[image.name], layout.settings.readers)
+        entry, readers = entry or self._analyses.entries(self.task)[image.name], self._layout().settings.readers
         known = self._lessons.get(image.name)
-        if known is None or known[0] != key:
+        if known is None or known[0] != (marks, entry, readers):
             try:
-                segments = self._analyses.get(image, self.task).segments
+                segments = self._analyses.load(entry).segments
             except TmatuiError as error:
                 raise TmatuiError(f"{error}. Every score depends on the labels in {image.name}") from error
-            held = hold(marks.labels, segments, self.task, layout.calibration(image).radius_px, layout.settings.readers)
-            known = self._lessons[image.name] = key, _lesson(self.task, held, marks, segments)
+            held = hold(marks.labels, segments, self.task, entry.recipe.calibration.radius_px, readers)
+            known = self._lessons[image.name] = (marks, entry, readers), _lesson(self.task, held, marks, segments)
         return known[1]
 
     def training(self) -> Training:

@@ -13,7 +13,7 @@ from tmatui.learning.model import Pool
 from tmatui.learning.queues import QUEUES
 from tmatui.nuclei.grading import grades
 from tmatui.store.records import Image
-from tmatui.study.analyses import Analyses
+from tmatui.study.analyses import Analyses, Entry
 from tmatui.study.areas import in_areas
 from tmatui.study.layout import Layout
 from tmatui.study.learner import Learner, Training
@@ -67,7 +67,7 @@ class Queries:
             usable = layout.usable()
             numbers = {image.name: number for number, image in enumerate(usable)}
             ready = [image for image in images if self._analyses.is_ready(entries[image.name])]
-            shares = [self._share(image, (entries[image.name], layout.settings.seed, quota)) for image in ready]
+            shares = [self._share(image, entries[image.name], layout.settings.seed, quota) for image in ready]
             if not any(map(len, shares)):
                 return []
             owners = np.repeat([numbers[image.name] for image in ready], list(map(len, shares)))
@@ -111,13 +111,12 @@ class Queries:
         others = {(label.x, label.y) for label in self._marks.of(image).labels if label.reader != reader}
         return any(one.row == row >= 0 and (one.label.x, one.label.y) not in others for one in held)
 
-    def _share(self, image: Image, recipe: tuple[object, int, int]) -> Segments:
+    def _share(self, image: Image, entry: Entry, seed: int, quota: int) -> Segments:
         """An image's part of the pool: the first unlabelled segments of a seeded shuffle."""
-        lesson = self._learner.lesson(image)
-        key, known = (recipe, lesson), self._shares.get(image.name)
+        lesson = self._learner.lesson(image, entry)
+        key, known = (entry, seed, quota, lesson), self._shares.get(image.name)
         if known is None or known[0] != key:
-            _, seed, quota = recipe
-            segments = self._segments(image)
+            segments = self._segments(image, entry)
             is_open, given_class = in_areas(self._marks.of(image).areas, segments.xy)
             if self._task is NUCLEI:
                 is_open &= given_class == ""
@@ -126,8 +125,8 @@ class Queries:
             known = self._shares[image.name] = key, segments[order[is_open[order]][:quota]]
         return known[1]
 
-    def _segments(self, image: Image) -> Segments:
-        analysis = self._analyses.get(image, self._task)
+    def _segments(self, image: Image, entry: Entry | None = None) -> Segments:
+        analysis = self._analyses.load(entry or self._analyses.entries(self._task)[image.name])
         self._has_dab[image.name] = analysis.has_dab
         return analysis.segments
 

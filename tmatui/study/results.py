@@ -9,8 +9,8 @@ import numpy as np
 
 from tmatui.arrays import Array, Triple
 from tmatui.store.contents import as_tuples
-from tmatui.store.records import File, Image
-from tmatui.study.analyses import Analyses, Progress
+from tmatui.store.records import Image
+from tmatui.study.analyses import Analyses, Entry, Progress
 from tmatui.study.flags import grid_flags, quality_flags
 from tmatui.study.layout import Layout, is_usable
 from tmatui.study.learner import Learner, Training
@@ -19,7 +19,7 @@ from tmatui.study.nuclei import Nuclei, count_nuclei
 from tmatui.study.predictions import Prediction, predict
 from tmatui.study.scores import ImageScore, score_nuclei
 from tmatui.study.sources import Sources
-from tmatui.tasks.analysis import Recipe, measure_dab
+from tmatui.tasks.analysis import measure_dab
 from tmatui.tasks.task import NUCLEI, UNSURE
 
 
@@ -38,15 +38,13 @@ class Results:
         self._dab_at = lru_cache(100_000)(self._measure_dab)
 
     def prediction(self, image: Image, training: Training) -> Prediction:
-        self._sources.path(self._layout().file_of(image))  # a cached analysis must not hide a changed file
-        lesson = self._learners[training.task.name].lesson(image)
-        segments = self._analyses.get(image, training.task).segments
-        return predict(segments, training, lesson.held if lesson else (), self._marks.of(image).areas)
+        return self._predict(image, self._analyses.entries(training.task)[image.name], training)
 
     def nuclei(self, image: Image, training: Training) -> Nuclei:
         if sign_off := self._layout().sign_offs.get(image.name):
             return Nuclei.unpack(sign_off.nuclei)
-        return self._count(image, self.prediction(image, training), training)
+        entry = self._analyses.entries(NUCLEI)[image.name]
+        return self._count(image, entry, self._predict(image, entry, training), training)
 
     def score(self, image: Image, training: Training) -> ImageScore:
         layout = self._layout()
@@ -82,16 +80,16 @@ class Results:
 
     def measured(self, image: Image, training: Training) -> ImageScore:
         """The columns that a sign-off freezes."""
-        marks = self._marks.of(image)
-        key = (training, marks, self._analyses.entries(NUCLEI)[image.name])
+        marks, entry = self._marks.of(image), self._analyses.entries(NUCLEI)[image.name]
+        key = (training, marks, entry)
         known = self._rows.get(image.name)
         if known is None or known[0] != key:
-            analysis, prediction = self._analyses.get(image, NUCLEI), self.prediction(image, training)
-            nuclei = self._count(image, prediction, training)
+            analysis, prediction = self._analyses.load(entry), self._predict(image, entry, training)
+            nuclei = self._count(image, entry, prediction, training)
             row = replace(
                 score_nuclei(image.name, nuclei, prediction, training, analysis.has_dab),
                 labels=sum(label.task == NUCLEI.name and label.label != UNSURE for label in marks.labels),
-                radius_px=self._layout().calibration(image).radius_px,
+                radius_px=entry.recipe.calibration.radius_px,
             )
             row = replace(row, flags=tuple(quality_flags(row, nuclei, analysis, training)))
             known = self._rows[image.name] = key, row
@@ -103,17 +101,20 @@ class Results:
         row = replace(row, image=image.name, case=image.case, control=image.control)
         return replace(row, by_eye_percent=image.by_eye_percent, flags=(*grid_flags(image), *row.flags))
 
-    def _count(self, image: Image, prediction: Prediction, training: Training) -> Nuclei:
-        layout, analysis = self._layout(), self._analyses.get(image, NUCLEI)
+    def _predict(self, image: Image, entry: Entry, training: Training) -> Prediction:
+        self._sources.path(entry.file)  # a cached analysis must not hide a changed file
+        lesson = self._learners[training.task.name].lesson(image, entry)
+        segments = self._analyses.load(entry).segments
+        return predict(segments, training, lesson.held if lesson else (), self._marks.of(image).areas)
+
+    def _count(self, image: Image, entry: Entry, prediction: Prediction, training: Training) -> Nuclei:
+        analysis = self._analyses.load(entry)
 
         def dab_at(points: Array) -> Array:
-            if not len(points):
-                return np.zeros(0)
-            where = layout.file_of(image), layout.recipe(image, NUCLEI), analysis.quality.white
-            return np.array([self._dab_at(*where, x, y) for x, y in points.tolist()])
+            return np.array([self._dab_at(entry, analysis.quality.white, x, y) for x, y in points.tolist()])
 
-        areas, radius_px = self._marks.of(image).areas, layout.calibration(image).radius_px
+        areas, radius_px = self._marks.of(image).areas, entry.recipe.calibration.radius_px
         return count_nuclei(prediction, training, areas, radius_px, dab_at, analysis.has_dab)
 
-    def _measure_dab(self, file: File, recipe: Recipe, white: Triple, x: float, y: float) -> float:
-        return measure_dab(self._sources.picture(file), recipe, white, x, y)
+    def _measure_dab(self, entry: Entry, white: Triple, x: float, y: float) -> float:
+        return measure_dab(self._sources.picture(entry.file), entry.recipe, white, x, y)

@@ -1,7 +1,7 @@
 """Finding a study's image files on disk, and making sure that they are the ones that were labelled."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -37,7 +37,7 @@ class Sources:
         for path in self._places(stated, file):
             with suppress(OSError, TmatuiError):
                 status = path.stat()
-                if status.st_size != file.size_bytes:
+                if status.st_size != file.size_bytes or not path.is_file():
                     continue
                 if path == stated and status.st_mtime_ns == file.modified_ns:
                     return path
@@ -49,6 +49,11 @@ class Sources:
         raise TmatuiError(
             f"{stated}: not found. `tmatui add STUDY FOLDER`, with the folder it is in now, finds it again"
         )
+
+    def found_again(self, files: Iterable[File]) -> list[File]:
+        """Newer records for those of the files that had to be looked for, or hashed again."""
+        found = ((file, self._found.get(file.sha256 + file.name)) for file in files)
+        return [replace(new, batch=file.batch) for file, new in found if new]
 
     def moved(self, file: File, path: Path) -> File:
         """The record of the same file, at `path`."""

@@ -22,7 +22,7 @@ from tmatui.store.model_file import SavedModel, write_model
 from tmatui.store.records import Area, Label, Record, SignOff
 from tmatui.store.store import Store
 from tmatui.study import curve
-from tmatui.study.adding import Adding, Scale, refuse
+from tmatui.study.adding import Adding, Reference, Scale, refuse
 from tmatui.study.analyses import Analyses, Progress
 from tmatui.study.batch import Workers
 from tmatui.study.labelling import Answer, Labelling
@@ -140,6 +140,8 @@ class Study:
         return study
 
     def close(self) -> None:
+        with suppress(TmatuiError):  # it only spares the next opening some work
+            self.store.commit("find images", self.sources.found_again(self.layout().files.values()), undoable=False)
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -197,7 +199,8 @@ class Study:
         """
         marked = {file for file in self.layout().files if self.store.marks(file)}
         adding = Adding(self.layout(), self.sources, self.workers.width(), on_error, decode, marked)
-        self.store.commit("add images", adding.records(_paths(images), Scale(radius, mpp, self._model)), undoable=False)
+        reference = Reference(self._model.radius_px, self._model.mpp, "model") if self._model else None
+        self.store.commit("add images", adding.records(_paths(images), Scale(radius, mpp), reference), undoable=False)
 
     def prepare(self, task: str = NUCLEI.name) -> Generator[Progress, None, None]:
         """Analyse the images that need it. Yields once for each image; closing it stops the work."""
