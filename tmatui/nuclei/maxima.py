@@ -17,7 +17,7 @@ _SURROUNDINGS_RADII = 2.0
 _APART_RADII = (1.2, 1.5)
 """How far apart two maxima of haematoxylin, and two of DAB, must be."""
 _SAME_NUCLEUS_RADII = 1.5
-_STEPS_RADII = np.arange(0.4, 1.9, 0.15)
+_STEPS_RADII = np.arange(0.55, 1.9, 0.15)
 
 
 def densities(field: Field) -> Array:
@@ -57,8 +57,8 @@ def rays_around(heights: Array, xy: Array, radius_px: float) -> Array:
     points = xy[:, None] + spokes.reshape(-1, 2).astype(np.float32)
     total = heights[..., :1] + heights[..., 1:]
     profiles = sample(total, points).reshape(len(xy), len(_STEPS_RADII), 16)
-    top = profiles[:, :1].mean(axis=2, keepdims=True)
-    inside = (profiles > 0.3 * top) & (profiles < np.minimum.accumulate(profiles, axis=1) + 0.1 * top)
+    top = sample(total, xy[:, None])
+    inside = (profiles > 0.25 * top) & (profiles < np.minimum.accumulate(profiles, axis=1) + 0.15 * top)
     steps = np.logical_and.accumulate(inside[:, :-1], axis=1).sum(axis=1)
     lengths = radius_px * _STEPS_RADII[steps]
     lengths = np.minimum(lengths, 1.3 * np.median(lengths, axis=1, keepdims=True))

@@ -12,6 +12,7 @@ from tmatui.arrays import Array, Rgb
 
 STEP_PX = 16
 ITERATIONS = 8
+_FEWEST_PIXELS = STEP_PX**2 // 6
 _COMPACTNESS = 14.0
 """The colour difference, in CIELAB units, that weighs as much as a distance of one step."""
 _LAB_UNITS = np.array([100 / 255, 1, 1], np.float32)
@@ -20,7 +21,7 @@ _LAB_UNITS = np.array([100 / 255, 1, 1], np.float32)
 def superpixels(rgb: Rgb) -> tuple[Array, int]:
     """Each pixel's superpixel, (height, width) int32, and how many there are: one for each square of the grid.
 
-    A superpixel is connected. It may be empty, and the crumbs cut off from one belong to none (-1).
+    A superpixel is connected. Crumbs and slivers belong to none (-1), which leaves a few empty.
     """
     lab = cv2.cvtColor(cv2.GaussianBlur(rgb, (0, 0), 1.2), cv2.COLOR_RGB2Lab) * _LAB_UNITS
     row_of, column_of = (np.arange(length, dtype=np.int32) // STEP_PX for length in rgb.shape[:2])
@@ -95,7 +96,7 @@ def _keep_largest_pieces(labels: Array, count: int) -> None:
         if size > sizes[label]:
             sizes[label], largest[label] = size, piece
     for y, x in np.ndindex(height, width):
-        if pieces[y, x] != largest[labels[y, x]]:
+        if pieces[y, x] != largest[labels[y, x]] or sizes[labels[y, x]] < _FEWEST_PIXELS:
             labels[y, x] = -1
 
 

@@ -21,7 +21,9 @@ _LIKELY_RELIEF = 0.033
 """Before labels, a superpixel this much denser than its surroundings is as likely a nucleus as not."""
 _ENOUGH_OF_EACH = 30
 """With this many labels of nuclei and of background, the classifier decides alone."""
-_SAME_NUCLEUS = 1.75
+_MOST_LOPSIDED = 4
+_SAME_NUCLEUS = 1.55
+"""In radii of a full-sized superpixel, which makes about one nucleus's diameter."""
 _ALL = slice(None)
 
 
@@ -43,7 +45,10 @@ def fit(examples: Examples, options: Options) -> TwoStages:
     features, is_nucleus = examples.segments.features, examples.labels != BACKGROUND
     nucleus: Stage = Rule(lambda segments: segments.prior)
     if fewest := min(is_nucleus.sum(), (~is_nucleus).sum()):
-        taught = Taught(features, is_nucleus, options.classifier, options.seed, _ALL)
+        # An import brings hundreds of nuclei and no background, which would make everything a nucleus.
+        order = np.random.default_rng(options.seed).permutation(len(examples))
+        rows = np.concatenate([order[is_nucleus[order] == kind][: _MOST_LOPSIDED * fewest] for kind in (True, False)])
+        taught = Taught(features[rows], is_nucleus[rows], options.classifier, options.seed, _ALL)
         nucleus = Blend(nucleus, taught, min(fewest / _ENOUGH_OF_EACH, 1))
     return TwoStages(nucleus, malignancy(features, examples.labels, options.classifier, options.seed, _ALL))
 
@@ -56,7 +61,7 @@ def select(segments: Segments, foreground: Array) -> Array:
         return chosen
     rows = rows[np.argsort(-foreground[rows], kind="stable")]
     xy = segments.xy[rows]
-    reach_px = _SAME_NUCLEUS * segments.rays.mean(dtype=float)
+    reach_px = _SAME_NUCLEUS * np.percentile(segments.rays.mean(axis=1, dtype=float), 75)
     for row, neighbours in zip(rows, KDTree(xy).query_ball_point(xy, reach_px), strict=True):
         if chosen[row]:
             chosen[rows[neighbours]] = False
