@@ -12,10 +12,12 @@ from tmatui.errors import TmatuiError
 from tmatui.imaging import pixels
 from tmatui.imaging.picture import Picture
 from tmatui.imaging.pyramid import WholePicture, reading
+from tmatui.imaging.tissue import overview
 
 MAX_PLAIN_BYTES = 2 * 2**30
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_JPEG_SIGNATURE = b"\xff\xd8"
 _PLAIN_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "JPEG2000")
 _PNG_BIT_DEPTH_AT = 24
 
@@ -42,6 +44,15 @@ def open_picture(path: Path | str) -> Picture:
 
             return open_scan(path)
         return _open_plain(path)
+
+
+def glance(picture: Picture, path: Path) -> Rgb:
+    """A copy some 200 px across, not always upright. A large JPEG gives it without being decoded in full."""
+    with reading(path), path.open("rb") as file:
+        if file.read(2) != _JPEG_SIGNATURE or max(picture.width, picture.height) < 2400:
+            return overview(picture, side_px=150)[0]
+        eighth = _decode_by_opencv(path, cv2.IMREAD_REDUCED_COLOR_8)[..., ::-1]
+    return overview(WholePicture(path, *eighth.shape[1::-1], None, eighth.copy), side_px=150)[0]
 
 
 def _open_plain(path: Path) -> Picture:

@@ -1,0 +1,1 @@
+"""Finding the cores of a tissue microarray, and their rows and columns."""

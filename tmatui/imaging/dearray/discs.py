@@ -1,0 +1,178 @@
+"""Finding round pieces of tissue of one size, whatever that size is, in a slide's overview."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tmatui.arrays import Array, Rgb
+from tmatui.imaging.tissue import PURE_WHITE, as_glass, white_point
+
+_FAINTEST_SHADE = 0.014
+"""The share of light that the palest tissue takes: three or four grey levels."""
+_SMALLEST_RADIUS_PX = 5
+_RING_RADII = 1.25
+_LARGER_CORES = (1.0, 1.1, 1.22, 1.36, 1.52)
+_LEAST_FIT = 0.04
+_GRAIN_LEVELS = 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Discs:
+    """Candidates for cores, best first, in pixels of the overview."""
+
+    xy: Array
+    radius: Array
+    fit: Array
+    """The share of tissue inside the disc less that in a ring around it: 1 for a whole core on bare glass."""
+    grain: Array
+    """The share of the disc that has the fine texture of tissue, which smudges, dust and scratches lack."""
+    stands_out: Array
+    """False for a stretch of something long, such as the edge of the coverslip."""
+    tissue_share: Array
+    """The share of all the tissue in the picture that the disc holds."""
+
+
+def find_discs(rgb: Rgb) -> Discs | None:
+    rgb = as_glass(rgb, PURE_WHITE)
+    is_white = cv2.inRange(rgb, PURE_WHITE, PURE_WHITE) > 0
+    # Pure white may be the glass, or padding around it: whichever shows the rounder pieces.
+    glasses = [_glass(rgb, is_white), *([np.float32(255)] if is_white.mean() > 0.05 else [])]
+    readings = [(*_commonest_radius(tissue), tissue) for tissue in (_tissue(rgb, glass) for glass in glasses)]
+    evidence, radius, tissue = max(readings, key=lambda reading: reading[0])
+    return _described(_circles(tissue, radius), tissue, rgb) if evidence else None
+
+
+def has_several_discs(rgb: Rgb, least_radius_px: float) -> bool:
+    """A quick look at a small picture, which spares single cores and fields the search for a grid."""
+    rgb = as_glass(rgb, PURE_WHITE)
+    for white in {white_point(rgb), *([PURE_WHITE] if (rgb == 255).mean() > 0.05 else [])}:
+        tissue = _tissue(rgb, np.array(white, np.float32))
+        for radius in _radii(max(least_radius_px, 3), max(tissue.shape) / 3.5):
+            small, scale = _shrunk(tissue, radius, 5)
+            discs = len(_peaks(_fit(small, radius * scale), radius * scale, 0.55)[0])
+            if discs >= 3 and discs * np.pi * (radius * scale) ** 2 > 0.25 * small.sum():
+                return True
+    return False
+
+
+def _radii(smallest: float, largest: float) -> Array:
+    return np.asarray(np.exp(np.arange(np.log(smallest), np.log(largest), 0.14)))
+
+
+def _glass(rgb: Rgb, is_white: Array) -> Array:
+    """The colour of the glass under each pixel: a quadratic surface, as slides are lit unevenly."""
+    small = cv2.resize(rgb, (96, 96), interpolation=cv2.INTER_NEAREST).reshape(-1, 3).astype(np.float32)
+    usable = cv2.resize(is_white.astype(np.uint8), (96, 96), interpolation=cv2.INTER_NEAREST).ravel() == 0
+    y, x = np.mgrid[-1:1:96j, -1:1:96j].reshape(2, -1)
+    terms = np.c_[np.ones_like(x), x, y, x * x, x * y, y * y]
+    surface = np.broadcast_to(white_point(rgb), small.shape)
+    for tolerance in (0.06, 0.03, 0.015, 0.01, 0.01):
+        bare = usable & (np.abs(small / surface - 1).max(axis=1) < tolerance)
+        if bare.mean() < 0.03:
+            break
+        fitted = terms @ np.linalg.lstsq(terms[bare], small[bare])[0]
+        surface = np.clip(fitted, small[bare].min(axis=0), small[bare].max(axis=0))
+    return cv2.resize(surface.reshape(96, 96, 3).astype(np.float32), rgb.shape[1::-1])
+
+
+def _tissue(rgb: Rgb, glass: Array) -> Array:
+    red, green, blue = cv2.split(cv2.GaussianBlur(rgb.astype(np.float32), (0, 0), 0.7) / glass)
+    shade = 1 - np.minimum(np.minimum(red, green), blue)
+    noise = -np.percentile(np.maximum(shade[::4, ::4], -0.01), 5)
+    floor = max(_FAINTEST_SHADE, 2 * noise)
+    shaded = shade[shade > floor]
+    # Dark and pale cores count alike, but a tint around dark ones does not count as tissue.
+    full = max(1.5 * floor, 0.35 * np.median(shaded) if len(shaded) else 0)
+    tissue: Array = np.clip((shade - 0.6 * floor) / (full - 0.6 * floor), 0, 1).astype(np.float32)
+    return tissue
+
+
+def _disc(radius: float, reach: float) -> Array:
+    steps = np.arange(-int(reach) - 1, int(reach) + 2, dtype=np.float32)
+    return np.asarray(np.clip(radius + 0.5 - np.hypot(steps[:, None], steps), 0, 1))
+
+
+def _disc_mean(values: Array, radius: float) -> Array:
+    disc = _disc(radius, radius)
+    return cv2.filter2D(values, -1, disc / disc.sum())
+
+
+def _fit(tissue: Array, radius: float) -> Array:
+    reach = radius * _RING_RADII
+    disc = _disc(radius, reach)
+    ring = _disc(reach, reach) - disc
+    return cv2.filter2D(tissue, -1, disc / disc.sum() - ring / ring.sum(), borderType=cv2.BORDER_CONSTANT)
+
+
+def _shrunk(tissue: Array, radius: float, to_radius: float) -> tuple[Array, float]:
+    scale = min(1.0, max(to_radius / radius, 1 / min(tissue.shape)))
+    return cv2.resize(tissue, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), scale
+
+
+def _peaks(fit: Array, radius: float, least: float) -> tuple[Array, Array]:
+    side = 2 * int(0.6 * radius) + 1
+    rows, columns = np.nonzero((fit >= cv2.dilate(fit, np.ones((side, side), np.uint8))) & (fit > least))
+    return rows, columns
+
+
+def _commonest_radius(tissue: Array) -> tuple[float, float]:
+    """How much of the picture round pieces of one radius explain, and that radius."""
+
+    def evidence(radius: float) -> tuple[float, float]:
+        small, scale = _shrunk(tissue, radius, 8)
+        fit = _fit(small, radius * scale)
+        return float((fit[_peaks(fit, radius * scale, 0.2)] ** 4).sum() * radius**1.5), radius
+
+    largest = min(tissue.shape) / 2
+    if largest <= _SMALLEST_RADIUS_PX:
+        return 0, 0
+    rough = max(map(evidence, _radii(_SMALLEST_RADIUS_PX, largest)))[1]
+    return max(evidence(rough * step) for step in (0.92, 0.96, 1, 1.04, 1.08))
+
+
+def _circles(tissue: Array, radius: float) -> Array:
+    """Rows of x, y, radius and fit. The best are taken off the picture first, lest they hide fainter neighbours."""
+    rest, scale = _shrunk(tissue, radius, 24)
+    radii = np.array(_LARGER_CORES) * radius * scale
+    found = np.empty((0, 4))
+    for least in (0.6, 0.4, 0.2, _LEAST_FIT):
+        fits = np.stack([_fit(rest, size) for size in (radii if least >= 0.6 else radii[:1])])
+        fit = fits.max(axis=0)
+        rows, columns = _peaks(fit, radii[0], least)
+        for row, column in sorted(zip(rows, columns, strict=True), key=lambda peak: -fit[peak]):
+            size = radii[fits[:, row, column].argmax()]
+            if (np.hypot(*(found[:, :2] - (column, row)).T) > 0.75 * (found[:, 2] + size)).all():
+                found = np.r_[found, [[column, row, size, fit[row, column]]]]
+        rest = rest.copy()
+        for x, y, size, _ in found:
+            cv2.circle(rest, (int(x), int(y)), round(1.1 * size), 0, cv2.FILLED)
+    return np.c_[(found[:, :2] + 0.5) / scale - 0.5, found[:, 2] / scale, found[:, 3]]
+
+
+def _described(circles: Array, tissue: Array, rgb: Rgb) -> Discs | None:
+    xy, radius = circles[:, :2], circles[:, 2:3]
+    circles = circles[((xy > radius / 3) & (xy < tissue.shape[::-1] - radius / 3)).all(axis=1)]
+    if not len(circles):
+        return None
+    xy, radius, fit = circles[:, :2], circles[:, 2], circles[:, 3]
+    grey = rgb.astype(np.float32) @ np.full(3, 1 / 3, np.float32)
+    is_rough = np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 1.5)) > _GRAIN_LEVELS
+    grain = cv2.medianBlur(tissue, 5) * is_rough
+    usual = float(np.median(radius))
+    angles = np.linspace(0, 2 * np.pi, 48)
+    rim = xy[:, None] + usual * np.c_[np.cos(angles), np.sin(angles)]
+    fits = _fit(tissue, usual)
+    return Discs(
+        xy,
+        radius,
+        fit,
+        _at(_disc_mean(grain, usual), xy),
+        _at(fits, rim).max(axis=1) < 0.8 * np.maximum(_at(fits, xy), fit),
+        _at(_disc_mean(tissue, usual), xy) * np.pi * radius**2 / tissue.sum(),
+    )
+
+
+def _at(values: Array, xy: Array) -> Array:
+    pixels = np.clip(np.rint(xy).astype(int), 0, np.subtract(values.shape[::-1], 1))
+    return np.asarray(values[pixels[..., 1], pixels[..., 0]])
