@@ -64,11 +64,6 @@ def export(
     return [score.error for score in scores if score.error]
 
 
-def nucleus_rows(study: Study, image: str) -> list[dict[str, object]]:
-    # `source` keeps an import of these rows from taking the model's calls for a reader's.
-    return [nucleus._asdict() | {"source": "model"} for nucleus in study.nuclei(image)]
-
-
 def _check_request(study: Study, path: Path, table: str | None, cutoff_percent: float | None) -> None:
     ending = path.suffix.lower()
     if ending not in ENDINGS:
@@ -121,11 +116,14 @@ def _rows(table: str, study: Study, scores: Sequence[ImageScore], cutoff_percent
     if table == "labels":
         return _label_rows(study)
     if table == "nuclei":
-        scored = (score for score in scores if score.nuclei)
-        return (
-            row | {"image": one.image, "case": one.case} for one in scored for row in nucleus_rows(study, one.image)
-        )
+        return _nucleus_rows(study, scores)
     return [score.row() for score in (case_scores(scores, cutoff_percent) if table == "cases" else scores)]
+
+
+def _nucleus_rows(study: Study, scores: Sequence[ImageScore]) -> Iterator[Mapping[str, object]]:
+    for score in scores:
+        for nucleus in study.nuclei(score.image) if score.nuclei else ():
+            yield nucleus._asdict() | {"image": score.image, "case": score.case, "source": "model"}
 
 
 def _label_rows(study: Study) -> Iterator[Mapping[str, object]]:
