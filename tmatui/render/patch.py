@@ -8,9 +8,11 @@ import numpy as np
 
 from tmatui.arrays import Array, Rgb
 from tmatui.imaging.picture import Box, Picture
-from tmatui.render.themes import Colour, Theme
+from tmatui.render import pen
+from tmatui.render.themes import Theme
 
-_FRACTION_BITS = 4
+_TINY_PX = 40
+"""Cross-hairs would hide much of an overview this small."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,37 +65,29 @@ def outlined(rgb: Rgb, corners: Array, theme: Theme, *, coarse: bool = False) ->
     The line keeps a little distance, so that the nuclear membrane can be judged, and has a dark edge,
     so that it shows on glass as on dense stain. Where pixels are `coarse` there is room for the line alone.
     """
-    outside = np.ones(rgb.shape[:2], np.uint8)
-    cv2.fillPoly(outside, [_fixed_point(corners)], 0, shift=_FRACTION_BITS)
+    drawn, outside = rgb.copy(), np.ones(rgb.shape[:2], np.uint8)
+    pen.fill(outside, [corners], [0])
     distance = cv2.distanceTransform(outside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     if coarse:
-        return _blend(rgb, (distance > 0) & (distance < 1.2), theme.overlay["outline"])
+        drawn[(distance > 0) & (distance < 1.2)] = theme.overlay["outline"]
+        return drawn
     # Smoothing the distances hides the steps of the filled polygon.
     distance = cv2.GaussianBlur(distance, (0, 0), 1.0) * outside
-    edged = _blend(rgb, 0.55 * np.clip(1.5 - np.abs(distance - 3.7), 0, 1), theme.overlay["halo"])
-    return _blend(edged, np.clip(1.2 - np.abs(distance - 3), 0, 1), theme.overlay["outline"])
+    pen.wash(drawn, theme.overlay["halo"], 140 * np.clip(1.5 - np.abs(distance - 4.2), 0, 1))
+    pen.wash(drawn, theme.overlay["outline"], 255 * np.clip(1.2 - np.abs(distance - 3.5), 0, 1))
+    return drawn
 
 
 def located(overview: Rgb, x: float, y: float, half_side: float, theme: Theme) -> Rgb:
     """`overview` with a square around the point (x, y), and cross-hairs that lead the eye to it."""
     column, row, half = round(x), round(y), max(round(half_side), 1 + min(overview.shape[:2]) // 50)
-    hairs, square, edge = np.zeros((3, *overview.shape[:2]), np.uint8)
+    drawn, shade = overview.copy(), np.zeros(overview.shape[:2], np.uint8)
     corners = (column - half, row - half), (column + half, row + half)
-    cv2.line(hairs, (column, 0), (column, hairs.shape[0]), 1)
-    cv2.line(hairs, (0, row), (hairs.shape[1], row), 1)
-    cv2.rectangle(hairs, *corners, 0, cv2.FILLED)
-    cv2.rectangle(square, *corners, 1)
-    cv2.rectangle(edge, (column - half - 1, row - half - 1), (column + half + 1, row + half + 1), 1)
-    shaded = _blend(overview, np.maximum(0.4 * hairs, 0.9 * edge), theme.overlay["halo"])
-    return _blend(shaded, square, theme.overlay["outline"])
-
-
-def _fixed_point(corners: Array) -> Array:
-    return np.asarray(np.rint(corners * 2**_FRACTION_BITS), np.int32)
-
-
-def _blend(rgb: Rgb, opacity: Array, colour: Colour) -> Rgb:
-    blended, where = rgb.copy(), np.nonzero(opacity)
-    share = opacity[where][:, None].astype(np.float32)
-    blended[where] = np.rint(rgb[where] * (1 - share) + np.array(colour) * share)
-    return blended
+    if min(shade.shape) > _TINY_PX:
+        cv2.line(shade, (column, 0), (column, shade.shape[0]), 100)
+        cv2.line(shade, (0, row), (shade.shape[1], row), 100)
+    cv2.rectangle(shade, *corners, 0, cv2.FILLED)
+    cv2.rectangle(shade, (column - half - 1, row - half - 1), (column + half + 1, row + half + 1), 230)
+    pen.wash(drawn, theme.overlay["halo"], shade)
+    cv2.rectangle(drawn, *corners, theme.overlay["outline"])
+    return drawn

@@ -22,6 +22,7 @@ from tmatui.tui.graphics.terminal import Terminal, probe
 from tmatui.tui.graphics.tmux import passthrough_allowed
 from tmatui.tui.jobs import Jobs
 from tmatui.tui.preparation import Preparation, Prepared
+from tmatui.tui.presses import CLICK
 from tmatui.tui.screens import SCREENS
 from tmatui.tui.screens.base import StudyScreen
 from tmatui.tui.widgets.bars import bound_keys, key_text
@@ -73,7 +74,7 @@ class Tmatui(PictureHost):
         self.study, self.labelling, self.blind = study, TASKS[task], blind
         self.config, self.jobs, self._start = config or Config(), Jobs(self), start
         self.key_press = events.Key("", None)
-        """The key that is being acted on. Its time says what the reader could see."""
+        """The key or click that is being acted on. Its time says what the reader could see."""
         self.animation_level = "none"
         self._refresh_is_due = False
         self._reported: set[str] = set()
@@ -107,6 +108,9 @@ class Tmatui(PictureHost):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.key_press = event
+        elif isinstance(event, events.MouseDown) and not event.is_forwarded:
+            self.key_press = events.Key(CLICK, None)
+            self.key_press.time = event.time
         await super().on_event(event)
 
     def offers(self, name: str) -> bool:

@@ -33,6 +33,7 @@ class Slot:
 
     number: int
     on_drawn: Callable[[Frame, float], None]
+    on_hidden: Callable[[], None]
     frame: Frame | None = None
     region: Region = field(default_factory=Region)
     """Where `frame` lies on the screen."""
@@ -55,9 +56,9 @@ class Display:
         self._receipts = 0
         self.reset(Size(0, 0))
 
-    def open(self, on_drawn: Callable[[Frame, float], None]) -> Slot:
+    def open(self, on_drawn: Callable[[Frame, float], None], on_hidden: Callable[[], None]) -> Slot:
         number = next(number for number in count(1) if number not in self._slots)
-        self._slots[number] = Slot(number, on_drawn)
+        self._slots[number] = Slot(number, on_drawn, on_hidden)
         return self._slots[number]
 
     def close(self, slot: Slot) -> None:
@@ -83,9 +84,12 @@ class Display:
         output = []
         for x, y, strip in _strips(update):
             if y < self.size.height and x < self.size.width:
-                for start, piece, slot in _split_at_holes(strip):
-                    output.append(self._place(x + start, y, piece, slot, console))
+                for start, piece, number in _split_at_holes(strip):
+                    output.append(self._place(x + start, y, piece, number, console))
         self._write("".join(output))
+        for slot in self._slots.values():
+            if slot.number not in self._owner:
+                slot.on_hidden()
 
     def write_pictures(self) -> None:
         """Sends what is new or has been uncovered, for every slot whose last picture has arrived."""
@@ -110,7 +114,8 @@ class Display:
         for slot in list(self._slots.values()):
             if slot.sent and slot.receipt is not None and slot.receipt <= receipt:
                 slot.receipt = None
-                slot.on_drawn(slot.sent, time_s)
+                if slot.number in self._owner:
+                    slot.on_drawn(slot.sent, time_s)
         self.write_pictures()
 
     def _place(self, x: int, y: int, strip: Strip, number: int, console: Console) -> str:

@@ -96,6 +96,10 @@ class StudyScreen(Screen[None]):
     def say(self, message: str, style: str = "") -> None:
         self._status_line.message = Content.styled(printable(message), style)
 
+    def remark(self, text: str) -> None:
+        """A standing note at the other end of the status line."""
+        self._status_line.remark = text
+
     def show_notes(self) -> None:
         self._title_bar.notes = self.shell.notes()
 

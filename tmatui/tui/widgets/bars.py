@@ -102,9 +102,12 @@ class StatusLine(Line):
     DEFAULT_CSS = "StatusLine { color: $muted; text-overflow: ellipsis; }"
 
     message = reactive(Content())
+    remark = reactive("")
 
     def render(self) -> Content:
-        return self.message
+        if not self.remark or self.message.cell_length + len(self.remark) + 2 > self.size.width:
+            return self.message
+        return spread(self.message, Content.styled(self.remark, "$success"), self.size.width)
 
 
 class KeyBar(Line):

@@ -39,7 +39,7 @@ class PictureView(Widget):
         self.frame: Frame | None = None
         """The newest picture that has been encoded."""
         self.drawn_at: float | None = None
-        """When the picture last given to `show` came into sight, on the clock of events; None until it has."""
+        """When the picture last given to `show` came into sight, on the clock of events; None while it is not."""
         self._source: Source | None = None
         self._showings = 0
         self._frame_showing = 0
@@ -50,14 +50,16 @@ class PictureView(Widget):
     def canvas(self) -> Canvas:
         return Canvas(self._host.renderer, self.content_size)
 
-    def show(self, picture: Source | Frame | None) -> None:
+    def show(self, picture: Source | Frame | None, *, same_subject: bool = False) -> None:
         """Shows an RGB array, what a function of the canvas draws, a frame encoded ahead, or nothing.
 
         Drawing and encoding run off the UI thread, and again when the canvas changes. Pictures that are
         overtaken while they wait are dropped. A frame that fits goes out before this returns.
+        With `same_subject`, as after a zoom, a picture that has been seen still counts as seen.
         """
         self._showings += 1
-        self.drawn_at = None
+        if not same_subject:
+            self.drawn_at = None
         self._source = picture.source if isinstance(picture, Frame) else picture
         if picture is None or (isinstance(picture, Frame) and picture.canvas == self.canvas):
             self._present(picture, self._showings)
@@ -77,7 +79,7 @@ class PictureView(Widget):
         return (x - region.x) * width / region.width - 0.5, (y - region.y) * height / region.height - 0.5
 
     def on_mount(self) -> None:
-        self._slot = self._host.pictures.open(self._note_drawn)
+        self._slot = self._host.pictures.open(self._note_drawn, self._note_hidden)
         self._host.renderer_changed.subscribe(self, lambda _: self._follow_canvas())
 
     def on_unmount(self) -> None:
@@ -145,6 +147,9 @@ class PictureView(Widget):
             self._host.write_pictures()
         else:
             self.refresh()
+
+    def _note_hidden(self) -> None:
+        self.drawn_at = None
 
     def _note_drawn(self, frame: Frame, time_s: float) -> None:
         if frame is self.frame and self._frame_showing == self._showings and self.drawn_at is None:
