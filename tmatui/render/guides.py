@@ -36,7 +36,7 @@ def draw_locator(rgb: Rgb, whole: Window, part: Window, theme: Theme) -> None:
     middle = whole.to_picture(np.array([part.x, part.y]))
     reach = np.maximum(np.array([part.width, part.height]) * part.downsample / whole.downsample / 2, 1)
     frame = np.clip([middle - reach, middle + reach], 0, (whole.width - 1, whole.height - 1)).round()
-    _mark(rgb, [pen.rectangle(frame)], theme)
+    draw_mark(rgb, [pen.rectangle(frame)], theme)
 
 
 def draw_cursor(rgb: Rgb, window: Window, x: float, y: float, radius_px: float, theme: Theme) -> None:
@@ -44,12 +44,12 @@ def draw_cursor(rgb: Rgb, window: Window, x: float, y: float, radius_px: float, 
     side = min(rgb.shape[:2])
     gap, length = min(max(1.1 * radius_px / window.downsample, 2), side / 5), max(side / 36, 1)
     ticks = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])[:, None] * np.array([[gap], [gap + length]])
-    _mark(rgb, list(np.rint(window.to_picture(np.array([x, y])) + ticks)), theme)
+    draw_mark(rgb, list(np.rint(window.to_picture(np.array([x, y])) + ticks)), theme)
 
 
 def draw_draft(rgb: Rgb, window: Window, corners: Array, theme: Theme) -> None:
     """An area that is being drawn, from its (k, 2) corners so far."""
-    _mark(rgb, [window.to_picture(corners)], theme)
+    draw_mark(rgb, [window.to_picture(corners)], theme)
     pen.dots(rgb, window.to_picture(corners), theme.overlay["cursor"], min(rgb.shape[:2]) / 150)
 
 
@@ -62,7 +62,7 @@ def blank_beyond(rgb: Rgb, window: Window, box: Box, colour: Colour) -> None:
             margin[:] = pen.plain(margin.shape[1], 1, colour)
 
 
-def _mark(rgb: Rgb, rings: list[Array], theme: Theme) -> None:
+def draw_mark(rgb: Rgb, rings: list[Array], theme: Theme) -> None:
     """In the cursor's colour, with a dark edge where the picture has pixels to spare."""
     if min(rgb.shape[:2]) > 100:
         pen.stroke(rgb, rings, theme.overlay["halo"], 3)

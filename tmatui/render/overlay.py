@@ -32,6 +32,11 @@ def in_sight(window: Window, xy: Array, margin_px: float = 0) -> Array:
     return np.asarray((np.abs(xy[:, 0] - window.x) <= reach[0]) & (np.abs(xy[:, 1] - window.y) <= reach[1]))
 
 
+def grade_names(grades: Array) -> Array:
+    """The overlay colour of each grade. An image without DAB has grades of -1, drawn as unstained."""
+    return np.asarray(np.array(GRADE_COLOURS)[np.maximum(grades, 0)])
+
+
 def draw_outlines(rgb: Rgb, window: Window, xy: Array, rays: Array, names: Array, theme: Theme) -> None:
     """Each segment in the overlay colour of its name: a line just outside it, or a dot where it is drawn small."""
     radius_px, seen = _drawn_radius(window, rays), _near_sight(window, xy, rays)
@@ -50,10 +55,6 @@ def draw_nuclei(rgb: Rgb, window: Window, xy: Array, rays: Array, labels: Array,
     draw_outlines(rgb, window, xy, rays, labels, theme)
     spot_px = min(0.2 * _drawn_radius(window, rays), 3.2)
     pen.dots(rgb, window.to_picture(xy[grades > 0]), theme.overlay["outline"], spot_px)
-
-
-def draw_grades(rgb: Rgb, window: Window, xy: Array, rays: Array, grades: Array, theme: Theme) -> None:
-    draw_outlines(rgb, window, xy, rays, np.array(GRADE_COLOURS)[np.maximum(grades, 0)], theme)
 
 
 def draw_borders(rgb: Rgb, window: Window, xy: Array, rays: Array, theme: Theme) -> None:
@@ -77,7 +78,7 @@ def draw_tints(rgb: Rgb, window: Window, xy: Array, rays: Array, names: Array, o
         pen.dots(layer, window.to_picture(xy[seen]), paint, 1.2 * radius_px)
     else:
         pen.fill_each(layer, window.to_picture(outlines(xy[seen], rays[seen])), paint)
-    pen.wash(rgb, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), layer[..., 3])
+    pen.overlay(rgb, layer)
 
 
 def draw_labels(rgb: Rgb, window: Window, xy: Array, names: Array, radius_px: float, theme: Theme) -> None:

@@ -48,6 +48,11 @@ def dots(target: Array, xy: Array, colours: ArrayLike, radius_px: float) -> None
     target[y[inside], x[inside]] = paint[np.nonzero(inside)[0]]
 
 
+def overlay(rgb: Rgb, layer: Array) -> None:
+    """Lays a uint8 (height, width, 4) picture over `rgb`; its last channel is its opacity."""
+    wash(rgb, np.asarray(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB)), layer[..., 3])
+
+
 def wash(rgb: Rgb, paint: Rgb | Colour, opacity: Array) -> None:
     """Mixes one colour, or a picture of them, into `rgb` by the uint8 (height, width) opacity."""
     if isinstance(paint, tuple):
@@ -77,6 +82,10 @@ def write(rgb: Rgb, text: str, x: float, y: float, height_px: int, colour: Colou
         rgb[top : top + height, left : left + width] = ground + ink[..., None] / 255 * np.subtract(colour, ground)
 
 
+def width_of(text: str, height_px: int) -> int:
+    return int(_lettering(text, height_px).shape[1])
+
+
 @lru_cache(2048)
 def _lettering(text: str, height_px: int) -> Array:
     font, plain, pad = ImageFont.load_default(height_px), text.replace("µ", "u"), height_px // 4
@@ -91,6 +100,6 @@ def _lettering(text: str, height_px: int) -> Array:
 
 def _fixed_point(rings: Array | Sequence[Array]) -> list[Array]:
     def fixed(corners: Array) -> Array:
-        return np.rint(np.clip(corners, -_FARTHEST_PX, _FARTHEST_PX) * 2**_FRACTION_BITS).astype(np.int32)
+        return np.asarray(np.rint(np.clip(corners, -_FARTHEST_PX, _FARTHEST_PX) * 2**_FRACTION_BITS), np.int32)
 
     return list(fixed(rings)) if isinstance(rings, np.ndarray) else [fixed(np.asarray(one)) for one in rings]

@@ -21,6 +21,7 @@ from tmatui.tasks.task import TASKS
 ANALYSIS_VERSION = 1
 """Raise it when reading or assessing an image changes, so that cached analyses are made again."""
 TILE_PX = 40 * ALIGNMENT_PX
+_STRIDE_PX = 16
 CORE_MARGIN = 1.15
 """A core's image reaches this many radii from its centre, as no core is quite round."""
 
@@ -84,6 +85,16 @@ def analyse(picture: Picture, recipe: Recipe, tile_px: int = TILE_PX) -> Analysi
         parts.append(placed[is_own])
     segments = Segments.join(parts)
     return Analysis(segments[np.lexsort(segments.xy.T.round(1))], quality)
+
+
+def analyse_part(picture: Picture, recipe: Recipe, white: Triple, box: Box) -> Segments:
+    """A quick look at a box of the file, in one field. Segments near its edges are not to be relied on."""
+    whole, part = _shrunk(recipe.box, recipe.downsample), _shrunk(box, recipe.downsample)
+    # On the grid of the whole image's analysis, so that a network's strides meet the same pixels.
+    left, top = (part.x - whole.x) % _STRIDE_PX, (part.y - whole.y) % _STRIDE_PX
+    part = _within(whole, Box(part.x - left, part.y - top, part.width + left, part.height + top), 0)
+    segments = recipe.method.analyse(read_field(picture, recipe, white, part)).placed(part.x, part.y, recipe.downsample)
+    return segments[_in_image(segments.xy, recipe)]
 
 
 def measure_dab(picture: Picture, recipe: Recipe, white: Triple, x: float, y: float) -> float:

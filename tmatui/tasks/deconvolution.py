@@ -19,7 +19,7 @@ DAB_THRESHOLD = 0.07
 """By how much optical density a peak must rise above its surroundings."""
 
 _WORKING_RADIUS_PX = 4
-_PEAK_HEIGHTS, _APPEARANCE = slice(0, 2), slice(2, None)
+PEAK_HEIGHTS, _APPEARANCE = slice(0, 2), slice(2, None)
 _STEEPNESS = 4
 
 
@@ -36,18 +36,22 @@ def analyse(field: Field) -> Segments:
     xy, heights = maxima.find_maxima(relief, field.radius_px)
     rays = maxima.rays_around(relief, xy, field.radius_px)
     features = np.hstack([heights, maxima.appearance(density, xy, rays, field.radius_px)]).astype(np.float16)
-    prior = _chance(features[:, _PEAK_HEIGHTS], (HAEMATOXYLIN_THRESHOLD, DAB_THRESHOLD))
+    prior = _chance(features[:, PEAK_HEIGHTS], (HAEMATOXYLIN_THRESHOLD, DAB_THRESHOLD))
     return Segments(xy, rays.astype(np.float16), features, dab_at(field, xy), prior.astype(np.float32))
+
+
+def thresholds_of(options: Options) -> tuple[float, float]:
+    return (
+        HAEMATOXYLIN_THRESHOLD if options.haematoxylin_threshold is None else options.haematoxylin_threshold,
+        DAB_THRESHOLD if options.dab_threshold is None else options.dab_threshold,
+    )
 
 
 def fit(examples: Examples, options: Options) -> TwoStages:
     """The thresholds alone decide what is a nucleus; labels teach its class."""
-    thresholds = (
-        HAEMATOXYLIN_THRESHOLD if options.haematoxylin_threshold is None else options.haematoxylin_threshold,
-        DAB_THRESHOLD if options.dab_threshold is None else options.dab_threshold,
-    )
+    thresholds = thresholds_of(options)
     return TwoStages(
-        Rule(lambda segments: _chance(segments.features[:, _PEAK_HEIGHTS], thresholds)),
+        Rule(lambda segments: _chance(segments.features[:, PEAK_HEIGHTS], thresholds)),
         malignancy(examples.segments.features, examples.labels, options.classifier, options.seed, _APPEARANCE),
     )
 

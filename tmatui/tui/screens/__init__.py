@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tmatui.study.slides import slides_of
+
 if TYPE_CHECKING:
     from tmatui.tui.app import Tmatui
     from tmatui.tui.screens.base import StudyScreen
@@ -27,4 +29,9 @@ class Entry:
 
 SCREENS = {
     "label": Entry("l", "Label", "label", "LabelScreen"),
+    "viewer": Entry("v", "Viewer", "viewer", "ViewerScreen"),
+    "gallery": Entry("g", "Gallery", "gallery", "GalleryScreen"),
+    "tuning": Entry("n", "Tuning", "tuning", "TuningScreen", lambda shell: shell.labelling.name == "nuclei"),
+    "tables": Entry("t", "Tables", "tables", "TablesScreen"),
+    "grid": Entry("a", "Array", "grid", "GridScreen", lambda shell: bool(slides_of(shell.study.layout()))),
 }

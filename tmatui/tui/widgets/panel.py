@@ -1,0 +1,66 @@
+"""The text beside a picture."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+from textual.content import Content
+from textual.widget import Widget
+
+from tmatui.exchange.cell_text import printable
+from tmatui.tui.widgets.bars import bound_keys, clickable, key_text, spread
+
+Section: TypeAlias = Sequence[Content]
+
+
+class SidePanel(Widget):
+    """Sections that `describe` makes for a width. Where they do not fit, gaps go first, then whole sections."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "SidePanel { width: 1fr; height: 1fr; }"
+
+    def __init__(self, describe: Callable[[int], Iterable[Section]], id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._describe = describe
+        self.auto_links = False
+
+    def render(self) -> Content:
+        width, room = self.size
+        kept: list[Section] = []
+        for section in self._describe(width) if width else ():
+            lines = [line for part in section for line in ([part] if part.cell_length <= width else part.wrap(width))]
+            if lines and (len(lines) <= room or not kept):
+                kept.append(lines)
+                room -= len(lines)
+        gaps = [[Content()] * (0 < index <= room) for index in range(len(kept))]
+        return Content("\n").join(line for gap, lines in zip(gaps, kept, strict=True) for line in (*gap, *lines))
+
+    def choice(self, binding_id: str, words: str | Content, state: Content | None = None) -> Content:
+        """A line that names an action's key, shows its state, and can be clicked."""
+        binding = bound_keys(self.screen)[binding_id][0]
+        line = Content.assemble((key_text(binding.key), "bold $accent"), " ", words)
+        return clickable(spread(line, state or Content(), self.size.width), binding.action)
+
+
+def heading(text: str) -> Content:
+    return Content.styled(printable(text), "bold")
+
+
+def remark(text: str, style: str = "$muted") -> Content:
+    return Content.styled(printable(text), style)
+
+
+def fact(name: str | Content, value: str, width: int) -> Content:
+    return spread(remark(name) if isinstance(name, str) else name, Content(printable(value)), width)
+
+
+def swatch(colour: str, words: str = "", sign: str = "●") -> Content:
+    """An overlay colour and what it stands for, which is its own name unless given."""
+    return Content.assemble((f"{sign} ", f"$overlay-{colour}"), printable(words or colour))
+
+
+def number(value: float | None, digits: int = 0, unit: str = "") -> str:
+    return "NA" if value is None else f"{value:,.{digits}f}{unit}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
