@@ -122,5 +122,6 @@ def test_mistakes_are_named(study, mark, tmatui):
     status, _, messages = tmatui("validate", study.path)
     assert status == 1
     assert "study.h5: there are no nuclei labels" in messages
+    assert "--only does not apply" in tmatui("validate", study.path, "--task", "patterns", "--only", "sizes")[2]
     mark("ann", slice(3))
     assert "unknown reader 'bob'" in tmatui("validate", study.path, "--reader", "bob")[2]

@@ -34,17 +34,22 @@ _PLOT_COLUMNS, _PLOT_LINES = 78, 15
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY.h5")
     parser.add_argument("--task", choices=TASKS, default=NUCLEI.name)
-    parser.add_argument("--reader", metavar="NAME", help="whose labels are the reference (default: the first reader)")
-    parser.add_argument("--only", choices=_TABLES, action="append", help="this table alone; may be repeated")
-    parser.add_argument(
+    options.add_format(parser)
+    nuclei, patterns = (parser.add_argument_group(f"with --task {task}") for task in TASKS)
+    nuclei.add_argument("--reader", metavar="NAME", help="whose labels are the reference (default: the first reader)")
+    nuclei.add_argument("--only", choices=_TABLES, action="append", help="this table alone; may be repeated")
+    nuclei.add_argument(
         "--marking",
         choices=("all", "sample"),
         help="whether readers marked every nucleus of their images (default: judged for each image)",
     )
-    options.add_format(parser)
+    patterns.add_argument("--antibodies", type=Path, metavar="TABLE", help="each image's antibody, to leave one out")
 
 
 def run(args: Namespace) -> None:
+    for option in ("antibodies",) if args.task == NUCLEI.name else ("reader", "only", "marking"):
+        if getattr(args, option):
+            raise TmatuiError(f"--{option} does not apply to --task {args.task}")
     with Study.open(args.study, read_only=True) as study:
         labels = study.labels(args.task)
         if not labels:
@@ -56,7 +61,7 @@ def run(args: Namespace) -> None:
                 if step.error:
                     raise TmatuiError(step.error)
                 show(step)
-        sections = _of_nuclei(study, args)
+        sections = _of_nuclei(study, args) if args.task == NUCLEI.name else _of_patterns(study, args)
         if args.format == "table":
             for _, section in sections:
                 _print_section(section)
@@ -76,6 +81,12 @@ def _of_nuclei(study: Study, args: Namespace) -> Iterator[tuple[str, Section]]:
     validation = Validation(study, readings[reader])
     for name in dict.fromkeys(args.only or _TABLES):
         yield name, _OF_THE_MODEL[name](validation) if name in _OF_THE_MODEL else between_readers(study, readings)
+
+
+def _of_patterns(study: Study, args: Namespace) -> Iterator[tuple[str, Section]]:
+    from tmatui.study.pattern_validation import pattern_sections  # loads scikit-learn
+
+    return pattern_sections(study, args.antibodies)
 
 
 def _print_rows(sections: dict[str, Section], form: str) -> None:

@@ -96,4 +96,4 @@ def _scan(random: np.random.Generator, haematoxylin: Array, dab: Array, stains: 
     density = cv2.transform(amounts, np.array([stains.haematoxylin, stains.dab]).T)
     light = cv2.GaussianBlur(np.exp(np.float32(-np.log(10)) * density), (0, 0), 0.35 + 0.03 * radius_px)
     grain = random.standard_normal((*dab.shape, 1), np.float32)
-    return np.clip(light * np.array(GLASS, np.float32) + 0.8 * grain + 0.5, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(light * np.array(GLASS, np.float32) + 0.8 * grain + 0.5, 0, 255), np.uint8)

@@ -19,6 +19,13 @@ def folds_of(groups: Array) -> Array:
     return folds
 
 
+def even_folds(labels: Array, count: int, seed: int) -> Array:
+    """Each row's fold, at random, with every class spread evenly over `count` of them."""
+    folds = np.empty(len(labels), int)
+    folds[np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))] = np.arange(len(labels)) % count
+    return folds
+
+
 def shuffled_evenly(labels: Array, seed: int) -> Array:
     """The rows in a random order, of which any first part has each class in about its true share, and at once."""
     random, place = np.random.default_rng(seed), np.empty(len(labels))

@@ -11,7 +11,7 @@ from tmatui.arrays import Array
 from tmatui.imaging.segments import Segments
 from tmatui.learning.model import Examples
 from tmatui.learning.queues import QUEUES
-from tmatui.learning.validation import MOST_FOLDS, folds_of, shuffled_evenly, simulate_labelling
+from tmatui.learning.validation import MOST_FOLDS, even_folds, folds_of, shuffled_evenly, simulate_labelling
 from tmatui.scoring.agreement import Confusion, Detection, confusion
 from tmatui.study.learner import Training
 from tmatui.study.study import Study
@@ -47,7 +47,7 @@ class Validation:
 
     def by_image(self) -> Section:
         title = "Each image, by a model that has seen none of its labels"
-        outcomes = self._left_out(100)
+        (outcomes,) = self._left_out([100])
         rows = [
             {"image": reading.image.name, "marking": _marking([outcome]), **_figures([outcome])}
             for reading, outcome in zip(self.readings, outcomes, strict=True)
@@ -66,10 +66,11 @@ class Validation:
         title = "By the share of the other images' labels that the model is taught"
         if len(self.readings) < 2:
             return Section(title, note="This needs labels in at least two images.")
-        rows = []
-        for percent in _TRAINING_PERCENTS:
-            taught = round(np.mean([len(self._taught(fold, percent)) for fold in np.unique(self._folds)]))
-            rows.append({"percent_taught": percent, "labels": taught, **_figures(self._left_out(percent))})
+        others = len(self._examples) * (1 - 1 / len(set(self._folds)))
+        rows = [
+            {"percent_taught": percent, "labels": round(others * percent / 100), **_figures(outcomes)}
+            for percent, outcomes in zip(_TRAINING_PERCENTS, self._left_out(_TRAINING_PERCENTS), strict=True)
+        ]
         return Section(title, rows, plotted=("f_score", "accuracy", "balanced_accuracy"))
 
     def by_queue(self) -> Section:
@@ -77,9 +78,7 @@ class Validation:
         examples, settings = self._examples, self.study.settings
         if len(examples) < 3 * _QUEUE_STEP or min(np.sum(examples.labels == kind) for kind in CLASSES) < 10:
             return Section(title, note=f"This needs {3 * _QUEUE_STEP} labels, with 10 malignant and 10 benign.")
-        thirds = np.empty(len(examples), int)
-        by_class = shuffled_evenly(examples.labels, settings.seed)
-        thirds[by_class[np.argsort(examples.labels[by_class], kind="stable")]] = np.arange(len(thirds)) % _QUEUE_REPEATS
+        thirds = even_folds(examples.labels, _QUEUE_REPEATS, settings.seed)
         tables: dict[int, dict[str, list[Confusion]]] = defaultdict(lambda: defaultdict(list))
         for third in range(_QUEUE_REPEATS):
             test = examples[thirds == third]
@@ -130,17 +129,18 @@ class Validation:
     def _folds(self) -> Array:
         return folds_of(np.arange(len(self.readings)))
 
-    def _taught(self, fold: int, percent: int) -> Examples:
-        others = self._examples[self._folds[self._examples.images] != fold]
-        order = shuffled_evenly(others.labels, self.study.settings.seed + fold)
-        return others[np.sort(order[: round(len(order) * percent / 100)])]
-
-    def _left_out(self, percent: int) -> list[_Outcome]:
-        trainings = [train(self.study, self._taught(fold, percent)) for fold in np.unique(self._folds)]
-        return [
-            _compare(reading, segments_of(self.study, reading), trainings[fold])
-            for reading, fold in zip(self.readings, self._folds, strict=True)
-        ]
+    def _left_out(self, percents: Sequence[int]) -> list[Sequence[_Outcome]]:
+        """For each percentage of the other folds' labels, the outcome in each image."""
+        outcomes = {}
+        for fold in np.unique(self._folds).tolist():
+            others = self._examples[self._folds[self._examples.images] != fold]
+            order = shuffled_evenly(others.labels, self.study.settings.seed + fold)
+            parts = (np.sort(order[: round(len(order) * percent / 100)]) for percent in percents)
+            trainings = [train(self.study, others[rows]) for rows in parts]
+            for number in np.flatnonzero(self._folds == fold).tolist():
+                segments = segments_of(self.study, self.readings[number])
+                outcomes[number] = [_compare(self.readings[number], segments, training) for training in trainings]
+        return list(zip(*(outcomes[number] for number in sorted(outcomes)), strict=True))
 
     def _at_radius(self, reading: Reading, factor: float) -> Segments:
         if factor == 1:

@@ -66,7 +66,8 @@ def select(segments: Segments, foreground: Array) -> Array:
         if chosen[row]:
             chosen[rows[neighbours]] = False
             chosen[row] = True
-    return chosen | (foreground == 1)
+    chosen[foreground == 1] = True
+    return chosen
 
 
 METHOD = Method("1", lambda calibration: calibration.radius_px / _WORKING_RADIUS_PX, analyse, fit, select)
