@@ -31,6 +31,7 @@ def table_of(path, content=None):
         'x,y,case\n"1,234.5",20,007\n3,4.25,"P 1"\n',
         "\ufeffx,y,case\r\n1234.5,20,007\r\n3,4.25,P 1\r\n",
         "x,y,case\r1234.5,20,007\r3,4.25,P 1\r",
+        "x;y;case;\n1.2345E+03;20;007;seen twice\n3;4.25;P 1\nTotal;24.25\n",
         "sep=;\nx;y;case\n1234.5;20;007\n3;4.25;P 1",
         "Nuclei, first pass\nAnna, 3 May\n\nx;y;case\n1234,5;20;007\n3;4,25;P 1",
         "Nuclei,,\n,,\nx,y,case\n\n1234.5,20,007\n,,\nx,y,case\n3,4.25,P 1\n\n",
@@ -47,6 +48,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     ("content", "message"),
     [
         ("x;y\n5;6\n1.234;2\n", r"line 3: '1.234' could be 1.234 or 1234: save"),
+        ("x;y\n1,438;137\n", r"line 2: '1,438' could be 1438 or 1.438"),
         ('x,y\n"1,234",2\n', r"line 2: '1,234' could be 1234 or 1.234"),
         ("x;y\n1,5;2\n1.5;2\n", r"line 3: '1.5' has another decimal mark"),
         ("x,y\n1,2\n\nabc,2\n", r"line 4: x is 'abc', which is not a number"),
@@ -65,9 +67,10 @@ def test_what_is_in_doubt_is_refused_with_line_and_value(tmp_path, content, mess
 
 def test_a_workbook_reads_as_it_is_shown(tmp_path):
     book = openpyxl.Workbook()
-    for row in (["Nuclei"], [], ["X", "Y", "Case"], [1.234, 20.0, 7], [3, 4, None]):
+    for row in (["Nuclei"], [], ["X", "Y", "Case"], [1.234, 20.0, 7], [3, 0.04, None]):
         book.active.append(row)
     book.active["C4"].number_format = "000"
+    book.active["B5"].number_format = "0%"
     book.active.merge_cells("A1:C1")
     book.active.merge_cells("C4:C5")
     book.save(tmp_path / "points.XLSX")

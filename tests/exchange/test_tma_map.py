@@ -22,6 +22,7 @@ def map_of(tmp_path, text):
         "A,007,007,P-12\nB,P-12,,liver control\n",
         "Block 4, second cut\n\n;1;2;3\nA;007;007;P-12\nB;P-12;;liver control\n",
         "Breast TMA 2,,\n007,007,P-12\n,,\nP-12,,liver control\n\nCut in May,,\n",
+        "Breast report\n007,007,P-12\u200b\nP-12,,liver\xa0control\n",
         ",,,,\n,007,007,,P-12\n,P-12,,,liver control\n",
     ],
 )

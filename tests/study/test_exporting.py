@@ -100,6 +100,8 @@ def test_tables_are_written_while_the_study_is_open_elsewhere(study, tmatui, tmp
     assert (tmp_path / "cores.csv").read_text() == tmatui("score", study.path, "--format", "csv")[1]
     tmatui("export", study.path, tmp_path / "cores.csv", "--table", "nuclei")
     assert len(list(csv.DictReader((tmp_path / "cores.csv").read_text().splitlines()))) == nuclei
+    tmatui("export", study.path, tmp_path / "patterns.csv", "--table", "patterns")
+    assert (tmp_path / "patterns.csv").read_text() == tmatui("patterns", study.path, "--format", "csv")[1]
 
 
 @pytest.mark.parametrize("precious", ["study.h5", "cores/a.png"])

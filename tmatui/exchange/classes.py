@@ -1,6 +1,7 @@
 """Other programs' class names, and the user's remapping of them, as our classes."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from tmatui.errors import TmatuiError
@@ -62,7 +63,8 @@ def unknown_classes(where: str, names: Sequence[str], choices: Sequence[str]) ->
 
 
 def _key(name: str) -> str:
-    return re.sub(r"\s*:\s*", ":", " ".join(name.casefold().split())) or UNCLASSIFIED
+    words = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub(r" ?: ?", ":", re.sub(r"\.0*$", "", words)) or UNCLASSIFIED
 
 
 def _split(name: str) -> tuple[str, bool | None]:

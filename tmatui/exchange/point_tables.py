@@ -1,6 +1,7 @@
 """Tables with a row for each point: plain ones, QuPath's, ImageJ's Results and TMARKER's."""
 
 import datetime
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -25,7 +26,7 @@ _TMARKER = {
     "y": ["nucleus y"],
     "label": ["nucleus label"],
     "stained": ["nucleus staining"],
-    "manual": ["nucleus manuallydrawn"],
+    "manual": ["nucleus manuallydrawn", "nucleus manually drawn"],
     "image": ["name"],
 }
 _PROGRAMS = {"model", "computer", "detection", "cell", "tile"}
@@ -46,7 +47,7 @@ def read_plain_points(sheet: Sheet) -> Found | None:
             found.left_out[DETECTIONS] += 1
         else:
             names = point.names if point.names[0] else (name,)
-            seconds = _seconds(table, line, time)
+            seconds, reader = _seconds(table, line, time), unicodedata.normalize("NFC", reader)
             found.points.append(replace(point, names=names, reader=reader, task=task, time=seconds, source=source))
     return found
 

@@ -24,7 +24,7 @@ _NO = ("0", "0.0", "0,0", "-", "false", "falsch", "faux", "no", "n", "negative",
 _TRUTHS = dict.fromkeys(MISSING) | dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _DELIMITERS = "\t;,"
 _NUMBERS = {
-    mark: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?", re.I | re.A)
+    mark: re.compile(rf"[+-]?(\d*([{mark}]\d*)?([eE][+-]?\d+)?|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}})+([{mark}]\d*)?)")
     for mark, grouping in (".,", ",.")
 }
 
@@ -34,6 +34,8 @@ class Line:
     number: int
     cells: tuple[str, ...]
     """Without spaces around them, and without the empty ones at the end."""
+    width: int
+    """With them."""
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -50,8 +52,8 @@ class Sheet:
     lines: Sequence[Line]
     extent: tuple[int, int]
     """The last line's number and the longest line's length, counting cells that are written but empty."""
-    decimal_mark: str
-    """The mark to expect where the numbers themselves leave it open."""
+    delimiter: str
+    """Empty for a worksheet."""
 
     def table(self, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> "Table | None":
         """What lies below the first line that heads every `required` column, if one does.
@@ -63,6 +65,7 @@ class Sheet:
             found = {name: [known for known in columns[name] if known in headings] for name in columns}
             if all(found[name] for name in required):
                 body = [line for line in self.lines[start + 1 :] if line.cells != header.cells]
+                body = body[:-1] if body and folded(body[-1].cells[0]) in ("total", "sum") else body
                 places = {name: headings.index(known[0]) for name, known in found.items() if known}
                 table = Table(self, header, places, body)
                 table.check_shape()
@@ -96,7 +99,7 @@ class Table:
     def numbers(self, *columns: str) -> list[list[float | None]]:
         """For each column, a value for each line. The columns together settle the decimal mark."""
         cells = [list(zip(self.lines, self.texts(column), strict=True)) for column in columns]
-        mark = self._decimal_mark(cell for column in cells for cell in column)
+        mark = self._decimal_mark([cell for column in cells for cell in column])
         return [
             [self._number(line, name, text, mark) for line, text in column]
             for name, column in zip(columns, cells, strict=True)
@@ -116,38 +119,43 @@ class Table:
             if headings.count(headings[place]) > 1:
                 raise self.sheet.error(self.header, f"two columns are headed {self.header.cells[place]!r}: rename one")
         for line in self.lines:
-            if len(line.cells) > len(headings):
+            if self.sheet.delimiter and len(line.cells) > self.header.width:
                 raise self.sheet.error(
                     line,
                     f"{line.cells[-1]!r} stands beyond the last heading: give its column a heading, "
                     "or put quotes around values that hold a comma",
                 )
 
-    def _decimal_mark(self, cells: Iterable[tuple[Line, str]]) -> str:
+    def _decimal_mark(self, cells: Sequence[tuple[Line, str]]) -> str:
         marks: set[str] = set()
-        either: tuple[Line, str] | None = None
+        either = []
         for line, text in cells:
             if "." in text or "," in text:
                 fitting = [mark for mark in _NUMBERS if _parse_number(text, mark) is not None]
-                if len(fitting) == 1:
-                    marks.update(fitting)
-                    if len(marks) == 2:
-                        raise self.sheet.error(line, f"{text!r} has another decimal mark than the rest: use one mark")
-                elif fitting and self.sheet.decimal_mark not in text:
-                    either = either or (line, text)
-        if either and not marks:
-            line, text = either
-            raise self.sheet.error(
-                line,
-                f"{text!r} could be {_parse_number(text, '.'):g} or {_parse_number(text, ','):g}: "
-                "save the numbers without thousands separators, or with two decimals",
-            )
-        return marks.pop() if marks else self.sheet.decimal_mark
+                either += [(line, text)] * (len(fitting) == 2)
+                marks.update(fitting if len(fitting) == 1 else ())
+                if len(marks) == 2:
+                    raise self.sheet.error(line, f"{text!r} has another decimal mark than the rest: use one mark")
+        if marks:
+            return marks.pop()
+        # Spreadsheets turn to semicolons where the comma is the decimal mark.
+        usual = "," if self.sheet.delimiter == ";" else "."
+        # 1,438 beside 137 looks like thousands, and beside 1307 does not.
+        whole = [len(text) for _, text in cells if text.isdigit()]
+        looks_grouped = self.sheet.delimiter in (";", "\t") and 0 < max(whole, default=0) < 4
+        for line, text in either:
+            if looks_grouped or usual not in text:
+                raise self.sheet.error(
+                    line,
+                    f"{text!r} could be {_parse_number(text, '.'):g} or {_parse_number(text, ','):g}: "
+                    "save the numbers without thousands separators, or with two decimals",
+                )
+        return usual
 
     def _number(self, line: Line, column: str, text: str, mark: str) -> float | None:
         value = _parse_number(text, mark)
         if value is None and text.lower() not in MISSING:
-            raise self.sheet.error(line, f"{column} is {text!r}, which is not a number: correct or delete the line")
+            raise self.sheet.error(line, f"{self.heading(column)} is {text!r}, which is not a number: correct the line")
         return value
 
 
@@ -157,7 +165,7 @@ def read_sheets(path: Path) -> list[Sheet]:
         from tmatui.exchange.workbook import worksheets
 
         sheets = [
-            _sheet(f"{path}, sheet {title!r}", title, enumerate(rows, start=1), ".")
+            _sheet(f"{path}, sheet {title!r}", title, enumerate(rows, start=1), "")
             for title, rows in worksheets(path, read_bytes(path), MAX_CELLS)
         ]
     else:
@@ -180,8 +188,7 @@ def _text_sheet(path: Path) -> Sheet:
     stated = re.match(r'"?sep=([\t;,|])"?[\t;,]*(?=[\r\n])', text)
     body = text[stated.end() :] if stated else text
     delimiter = stated[1] if stated else max(_DELIMITERS, key=lambda candidate: _tidiness(body, candidate))
-    # Spreadsheets turn to semicolons where the comma is the decimal mark.
-    return _sheet(str(path), "", _records(path, body, delimiter), "," if delimiter == ";" else ".")
+    return _sheet(str(path), "", _records(path, body, delimiter), delimiter)
 
 
 def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -209,7 +216,7 @@ def _tidiness(text: str, delimiter: str) -> int:
     return sum(-1 if re.search(r"[\t;]|,(?! )", cell) and _parse_number(cell, ",") is None else 1 for cell in cells)
 
 
-def _sheet(source: str, title: str, rows: Iterable[tuple[int, Sequence[str]]], decimal_mark: str) -> Sheet:
+def _sheet(source: str, title: str, rows: Iterable[tuple[int, Sequence[str]]], delimiter: str) -> Sheet:
     lines, extent = [], (0, 0)
     for number, row in rows:
         if row:
@@ -218,12 +225,12 @@ def _sheet(source: str, title: str, rows: Iterable[tuple[int, Sequence[str]]], d
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            lines.append(Line(number, tuple(cells)))
-    return Sheet(source, title, lines, extent, decimal_mark)
+            lines.append(Line(number, tuple(cells), len(row)))
+    return Sheet(source, title, lines, extent, delimiter)
 
 
 def _parse_number(text: str, mark: str) -> float | None:
-    text = text.replace("\u2212", "-").replace("\xa0", " ").replace("\u202f", " ")
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").removesuffix("%").rstrip()
     if not _NUMBERS[mark].fullmatch(text):
         return None
     try:

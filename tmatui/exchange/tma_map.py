@@ -1,6 +1,7 @@
 """A TMA map: the case at each position of a slide's grid."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -54,7 +55,9 @@ class TmaMap:
 
 
 def as_case(text: str) -> str:
-    return "" if text.lower() in _NO_CASE else text
+    """Without the differences that cannot be seen, which would split one case into two."""
+    case = " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
+    return "" if case.lower() in _NO_CASE else case
 
 
 def is_control(case: str) -> bool:
@@ -105,7 +108,9 @@ def _without_notes(lines: Sequence[Line]) -> Sequence[Line]:
 
 
 def _spelling(text: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", text))
+    """`P-12` and `Q-7` are spelt alike, as are `case 1` and `case 2`, but not `case 1` and `block 1`."""
+    digits_alike = re.sub(r"\d+", "0", text.casefold())
+    return digits_alike if " " in text or "0" not in digits_alike else re.sub(r"[^\W\d]+", "a", digits_alike)
 
 
 def _headings(lines: Sequence[Line]) -> tuple[Line | None, int | None]:

@@ -57,6 +57,8 @@ def _shown(cell: Any) -> str:
         return value.isoformat(sep=" ").removesuffix(" 00:00:00")
     if isinstance(value, str):
         return str(unescape(value))
+    if isinstance(value, int | float) and cell.number_format.endswith("%"):
+        return f"{100 * value:.10g}%"
     if isinstance(value, bool) or not isinstance(value, int | float) or value != int(value):
         return str(value)
     digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 1  # 7 in the format 000 is 007

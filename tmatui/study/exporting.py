@@ -17,6 +17,7 @@ from tmatui.store.records import Area, Label
 from tmatui.study.analyses import Progress
 from tmatui.study.cases import CASE_COLUMNS, case_scores, require_cases
 from tmatui.study.nuclei import Nucleus
+from tmatui.study.patterns import PATTERN_COLUMNS, pattern_table
 from tmatui.study.scores import SCORE_COLUMNS, ImageScore
 from tmatui.study.settings import require_between, require_one_of
 from tmatui.study.study import Study
@@ -29,6 +30,7 @@ TABLE_COLUMNS = {
     "cases": CASE_COLUMNS,
     "nuclei": ("image", "case", *Nucleus._fields, "source"),
     "labels": ("image", "file", "x", "y", "label", "stained", "task", "reader", "time_utc", "source"),
+    "patterns": PATTERN_COLUMNS,
 }
 MOST_NUCLEI_UNASKED = 100_000
 """More would make a workbook slow to write and to open, so they go in only when asked for."""
@@ -50,6 +52,10 @@ def export(
     if ending == ".model":
         study.save_model(path)
         return []
+    if table == "patterns":
+        patterns = pattern_table(study, on_progress)
+        _write_tables(path, {table: [pattern.row() for pattern in patterns]})
+        return [pattern.error for pattern in patterns if pattern.error]
     scores = [] if table == "labels" else study.scores(on_progress)
     if ending == ".geojson":
         _write_geojson(study, path, scores)
@@ -59,8 +65,7 @@ def export(
         replace_file(path, report_page(study, scores, cutoff_percent).encode())
     else:
         names = [table] if table else ["cores"] if ending == ".csv" else _sheet_names(scores)
-        sheets = {name: (_rows(name, study, scores, cutoff_percent), TABLE_COLUMNS[name]) for name in names}
-        replace_file(path, csv_text(*sheets[names[0]]).encode() if ending == ".csv" else xlsx_bytes(sheets))
+        _write_tables(path, {name: _rows(name, study, scores, cutoff_percent) for name in names})
     return [score.error for score in scores if score.error]
 
 
@@ -101,6 +106,12 @@ def _is_of_kind(path: Path, ending: str) -> bool:
             return bool(read_model(path))
         return False
     return b"\0" not in start or (ending == ".xlsx" and start.startswith(b"PK"))  # studies and images all hold zeros
+
+
+def _write_tables(path: Path, tables: Mapping[str, Rows]) -> None:
+    sheets = {name: (rows, TABLE_COLUMNS[name]) for name, rows in tables.items()}
+    is_workbook = path.suffix.lower() == ".xlsx"
+    replace_file(path, xlsx_bytes(sheets) if is_workbook else csv_text(*next(iter(sheets.values()))).encode())
 
 
 def _sheet_names(scores: Sequence[ImageScore]) -> list[str]:

@@ -56,6 +56,7 @@ class Translator:
     def __init__(self, layout: Layout, options: ImportOptions) -> None:
         self._layout, self._options, self._names = layout, options, ImageNames(layout)
         self.remapping = Remapping(options.remap)
+        self._spellings: dict[str, str] = {}
         self._chosen = self._names.find(options.image, "--image") if options.image else None
         if options.image and not self._chosen:
             raise TmatuiError(f"--image: the study has no image named {options.image!r}")
@@ -68,6 +69,7 @@ class Translator:
             self._add_areas(incoming, path, found.regions)
             self._add_facts(incoming, path, found.facts)
         self._add_maps(incoming, path, [found.tma_map for found in parts if found.tma_map])
+        self._spell_cases_alike(incoming, path)
         return incoming
 
     def _add_labels(self, incoming: Incoming, path: Path, found: Found) -> None:
@@ -177,6 +179,16 @@ class Translator:
         if len(fitting) > 1 and slide not in by_title:
             raise TmatuiError(f"{path}: several sheets fit {slide}: name each sheet after its slide")
         return {slide: by_title.get(slide) or (fitting or maps)[0]}
+
+    def _spell_cases_alike(self, incoming: Incoming, path: Path) -> None:
+        """`p-12` on one slide and `P-12` on another are one patient."""
+        kept = (image.case for image in self._layout.images.values() if image.name not in incoming.details)
+        self._spellings = {case.casefold(): case for case in kept} | self._spellings
+        for details in incoming.details.values():
+            case = str(details.get("case", ""))
+            if (known := self._spellings.setdefault(case.casefold(), case)) != case:
+                details["case"] = known
+                incoming.warnings.append(f"{path}: {case!r} is taken to be the case {known!r}")
 
     def _case_details(self, image: Image, case: str) -> dict[str, object]:
         renamed = self.remapping.renamed(case) if case else None

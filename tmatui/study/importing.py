@@ -63,7 +63,7 @@ def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> l
         what = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
         study.commit(f"import {what}", merge.put.values(), merge.remove)
 
-    for warning in (warning for _, incoming in files.values() for warning in incoming.warnings):
+    for warning in dict.fromkeys(warning for _, incoming in files.values() for warning in incoming.warnings):
         log.warning("%s", warning)
     for name in translator.remapping.unused:
         log.warning("--map: nothing that was imported is called %r", name)

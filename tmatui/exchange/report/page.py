@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import jinja2
@@ -109,7 +109,8 @@ def _short_names(cores: Sequence[Core]) -> dict[str, str]:
     words = {
         core.image.name: re.split(r"(?<=[_ /-])|(?=\.)", core.image.name) for core in cores if not core.image.circle
     }
-    start, end = (len(commonprefix([name[::step] for name in words.values()])) for step in (1, -1))
+    columns = (zip(*(name[::step] for name in words.values()), strict=False) for step in (1, -1))
+    start, end = (len(list(takewhile(lambda column: len(set(column)) == 1, one))) for one in columns)
     short = {name: "".join(parts[start : len(parts) - end]).strip("_ /-") or name for name, parts in words.items()}
     return {core.image.name: short.get(core.image.name, core.image.name.rpartition("/")[2]) for core in cores}
 
