@@ -25,7 +25,7 @@ def grid_flags(image: Image) -> Iterator[str]:
         yield f"position in doubt: {image.doubt}"
 
 
-def quality_flags(row: ImageScore, nuclei: Nuclei, analysis: Analysis, training: Training) -> Iterator[str]:
+def image_flags(analysis: Analysis) -> Iterator[str]:
     quality = analysis.quality
     if not analysis.has_dab:
         yield f"not haematoxylin and DAB: {quality.staining}"
@@ -33,6 +33,10 @@ def quality_flags(row: ImageScore, nuclei: Nuclei, analysis: Analysis, training:
         yield "little tissue"
     if quality.out_of_focus:
         yield "out of focus"
+
+
+def quality_flags(row: ImageScore, nuclei: Nuclei, analysis: Analysis, training: Training) -> Iterator[str]:
+    yield from image_flags(analysis)
     if (row.counted or 0) < FEWEST_COUNTED:
         yield "few tumour nuclei" if training.classes else "few nuclei"
     known = training.examples.segments.features[training.examples.labels != BACKGROUND]
