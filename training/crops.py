@@ -93,7 +93,7 @@ def _cut(section: Section, rng: Generator, side_px: int) -> Cut:
     warp, shape = np.c_[linear, shift], (side_px, side_px)
     density = np.maximum(cv2.warpAffine(section.density, warp, shape, flags=cv2.INTER_CUBIC), 0)
     xy = section.xy @ linear.T + shift
-    rows = np.flatnonzero(((xy > -2) & (xy < side_px + 1)).all(axis=1))
+    rows = np.flatnonzero(((xy > 0) & (xy < side_px - 1)).all(axis=1))
     if section.instances is None:
         instances, rays = None, np.full((len(rows), RAYS), np.nan)
         radii = np.full(len(rows), WORKING_RADIUS_PX * zoom)

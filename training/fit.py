@@ -80,9 +80,10 @@ def train(network: Detector, sections: Sequence[Section], steps: int, seed: int)
     adam = torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.01, fused=True)
     momenta = [torch.zeros_like(weight) for weight in hidden]
     totals = Counter[str]()
+    network.train()
     for step in range(1, steps + 1):
         pace = min(step / _WARM_UP_STEPS, 1, 1.4 * (1 - step / steps) + 0.005)
-        network.train().zero_grad()
+        network.zero_grad()
         parts = losses(network, list(islice(crops, BATCH)))
         torch.stack(list(parts.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5)

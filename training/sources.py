@@ -31,12 +31,12 @@ class Source:
 
 SOURCES = (
     Source("consep", 9.0, 0.28),
-    Source("nuinsseg", 9.6, 0.22, completeness=0.8),
+    Source("nuinsseg", 9.6, 0.22, completeness=0.9),
     Source("tnbc", 10.4, 0.11),
     Source("dsb2018", 9.4, 0.04),
-    Source("brca_m2c", 6.0, 0.18, completeness=0.5),
-    Source("endonuke", 5.0, 0.15, immunostained=True, completeness=0.7),
-    Source("endonet-40x", 10.0, 0.02, immunostained=True, completeness=0.7),
+    Source("brca_m2c", 6.0, 0.18, completeness=0.6),
+    Source("endonuke", 5.0, 0.15, immunostained=True, completeness=0.8),
+    Source("endonet-40x", 10.0, 0.02, immunostained=True, completeness=0.8),
 )
 
 

@@ -37,7 +37,7 @@ def counterstain(rng: Generator, relative: Array, instances: Array | None) -> Ar
     """
     side = len(relative)
     red, green = relative[..., 0], relative[..., 1]
-    amount = red + rng.uniform(-0.25, 0.85) * (green - red)
+    amount = red + rng.uniform(-0.3, 0.75) * (green - red)
     amount = np.maximum(amount, 1e-4) ** log_uniform(rng, 0.7, 1.6)
     outside = np.float32(0.5)
     if instances is not None:
@@ -45,12 +45,20 @@ def counterstain(rng: Generator, relative: Array, instances: Array | None) -> Ar
         outside = 1 - inside
         if rng.random() < 0.35:
             amount *= 1 - outside * np.clip(rng.uniform(0.2, 0.8) + 0.3 * smooth_noise(rng, side, 12), 0, 0.95)
-        if rng.random() < 0.5:
+        chromatin = rng.random()
+        if chromatin < 0.15:  # Flat and featureless, as after harsh antigen retrieval.
+            amount += rng.uniform(0.3, 0.8) * (0.2 + 0.6 * blur(inside, 0.8) - amount) * np.minimum(3 * amount, 1)
+        elif chromatin < 0.6:
             amount = _open_chromatin(rng, amount, instances, inside)
+        if rng.random() < 0.3:  # Nuclei take up the counterstain unevenly.
+            uptake = rng.lognormal(0, 0.22, int(instances.max()) + 1).astype(np.float32)
+            amount *= 1 + blur(uptake[instances] - 1, 0.7) * inside
     if rng.random() < 0.35:
         amount += _clutter(rng, "membranes", side) * rng.uniform(0.2, 1.0) * (0.15 + 0.85 * outside)
     if rng.random() < 0.2:
         amount += _clutter(rng, "fibres", side) * rng.uniform(0.2, 0.8) * (0.3 + 0.7 * outside)
+    if rng.random() < 0.5:
+        amount += _clutter(rng, "smudges", side) * rng.uniform(0.1, 0.3) * outside
     amount *= np.exp(rng.uniform(0, 0.25) * smooth_noise(rng, side, 40))
     blue = _some_colour(rng, _HAEMATOXYLINS)
     tint = rng.uniform(0, 1) * (_GREY + rng.normal(0, 0.12, 3) - blue).astype(np.float32)
@@ -60,23 +68,25 @@ def counterstain(rng: Generator, relative: Array, instances: Array | None) -> Ar
         density += (_clutter(rng, "red cells", side) * outside * rng.uniform(0.2, 0.9))[..., None] * _some_colour(
             rng, np.array([_GREY, (0.55, 0.55, 0.63), (0.62, 0.56, 0.55)])
         )
-    return np.maximum(density, 0) * log_uniform(rng, 0.09, 0.95)
+    return np.maximum(density, 0) * log_uniform(rng, 0.08, 0.9)
 
 
 def add_dab(rng: Generator, density: Array, instances: Array, share: float) -> Array:
     """`density` with DAB in about `share` of the nuclei, from a faint granular blush to near black."""
     side, count = len(density), int(instances.max()) + 1
-    strength = np.minimum(log_uniform(rng, 0.3, 2.2) * rng.lognormal(0, 0.65, count), 3.5)
+    strength = np.minimum(log_uniform(rng, 0.3, 2.5) * rng.lognormal(-0.2, rng.uniform(0.4, 1.3), count), 5)
     strength = (strength * (rng.random(count) < share)).astype(np.float32)
     strength[0] = 0
-    dab = strength[instances]
-    if rng.random() < 0.3:  # The precipitate spreads a little beyond the nucleus.
-        dab = cv2.dilate(dab, np.ones((2, 2), np.uint8))
-    dab = blur(dab, rng.uniform(0.5, 0.9))
-    chromatin = (density[..., 0] + 0.02) / (blur(density[..., 0], 3) + 0.02)
-    grain = np.exp(rng.uniform(0.05, 0.45) * smooth_noise(rng, side, rng.uniform(1.5, 4)))
-    covered = 1 - rng.uniform(0, 0.8) * np.minimum(dab * 2, 1)
-    dab *= chromatin ** rng.uniform(0, 1.2) * grain
+    if rng.random() < 0.4:  # The precipitate spreads raggedly beyond the nucleus.
+        instances = _bend(rng, cv2.dilate(instances, np.ones((2, 2), np.uint8)), 0.8, 4, cv2.INTER_NEAREST)
+    dab = blur(strength[instances], rng.uniform(0.5, 1.0))
+    chromatin = np.maximum(density[..., 0], 0) + 0.02
+    chromatin /= blur(chromatin, 3)
+    graininess = (rng.uniform(0.05, 0.7) * rng.uniform(0.2, 1.5, count)).astype(np.float32)[instances]
+    grain = np.exp(graininess * (smooth_noise(rng, side, log_uniform(rng, 1.2, 4)) - graininess / 2))
+    covered = 1 - rng.uniform(0, 0.8) * np.minimum(dab * 3, 1)
+    halo = blur(np.minimum(dab, 2), 2.5) * max(rng.uniform(-0.2, 0.25), 0)
+    dab = dab * chromatin ** rng.uniform(0, 1.2) * grain + halo
     stained: Array = density * covered[..., None] + dab[..., None] * _some_colour(rng, _DABS)
     return stained
 
@@ -98,6 +108,15 @@ def add_background(rng: Generator, density: Array, instances: Array | None) -> A
     density = density + brown[..., None] * _some_colour(rng, _DABS)
     if rng.random() < 0.1:
         density += (_clutter(rng, "specks", side) * log_uniform(rng, 0.1, 1.2))[..., None]
+    if rng.random() < 0.35:  # Unstained structures refract: grey lines with a bright side.
+        edges = _clutter(rng, "red cells", side) + _clutter(rng, "membranes", side) * rng.uniform(0, 1)
+        edges = edges + smooth_noise(rng, side, 3) * rng.uniform(0, 0.3) * np.minimum(10 * density[..., 1], 1)
+        density += ((blur(edges, 0.7) - blur(edges, 1.8)) * log_uniform(rng, 0.05, 0.3) * rng.choice([-1, 1]))[
+            ..., None
+        ]
+    if rng.random() < 0.03:
+        blot = np.clip((smooth_noise(rng, side, 70) - 0.5) * log_uniform(rng, 3, 30), 0, 1)
+        density += (blot * log_uniform(rng, 0.3, 3))[..., None] * rng.uniform(0.4, 1, 3).astype(np.float32)
     return density
 
 
@@ -111,15 +130,19 @@ def photograph(rng: Generator, density: Array) -> Rgb:
     """Through a scanner whose white is 240: focus, sharpening, flare, noise and compression."""
     haze = rng.exponential(0.012) + rng.normal(0, 0.006, 3)
     light = np.exp(-2.3026 * (density + haze.astype(np.float32)))
-    flare = rng.uniform(0, 0.06)
+    flare = rng.exponential(0.04) - 0.02
     light = 240 * (flare + (1 - flare) * light)
     focus = rng.random()
     if focus < 0.3:
         light = blur(light, rng.uniform(0.4, 1.2))
     elif focus < 0.75:
         light += rng.uniform(0.3, 2.0) * (light - blur(light, rng.uniform(0.6, 1.3)))
+    if rng.random() < 0.15:  # The lens puts the colours in slightly different places.
+        shift = np.c_[np.eye(2), rng.normal(0, 0.35, 2)]
+        channel = rng.integers(3)
+        light[..., channel] = cv2.warpAffine(light[..., channel], shift, light.shape[:2], borderMode=cv2.BORDER_REFLECT)
     if rng.random() < 0.4:  # Scanners resolve colour less finely than brightness.
-        grey = light.mean(axis=2, keepdims=True)
+        grey = cv2.cvtColor(light, cv2.COLOR_RGB2GRAY)[..., None]
         light = grey + blur(light - grey, rng.uniform(0.5, 1.2)) * rng.uniform(0.7, 1.3)
     light += rng.standard_normal((*light.shape[:2], 1), np.float32) * log_uniform(rng, 0.3, 3)
     rgb = np.clip(light + 0.5, 0, 255).astype(np.uint8)
@@ -144,7 +167,7 @@ def _open_chromatin(rng: Generator, amount: Array, instances: Array, inside: Arr
     opening[0] = 0
     opening = opening.astype(np.float32)
     spots = (rng.random(core.shape, np.float32) < rng.uniform(0, 0.025)) * opening[core]
-    fading = rng.uniform(0, 0.7) * opening[instances] * inside
+    fading = rng.uniform(0, 0.45) * opening[instances] * inside
     opened: Array = amount * (1 - blur(opening[core], 0.6)) * (1 - fading) + 5 * blur(spots, rng.uniform(0.7, 1.1))
     return opened
 
@@ -169,6 +192,11 @@ def _clutter_sheet(kind: str, seed: int) -> Array:
     elif kind == "fibres":
         strands = cv2.resize(rng.standard_normal((side // 2, side // 25), np.float32), (side, side))
         sheet = np.maximum(0.7 + 0.45 * strands, 0) * np.clip(0.5 + patches, 0, 1)
+    elif kind == "smudges":  # Grazed nuclei and cytoplasm: too faint for a reader to count.
+        for x, y in rng.integers(side, size=(500, 2)):
+            axes = int(rng.integers(3, 8)), int(rng.integers(2, 6))
+            cv2.ellipse(sheet, (x, y), axes, rng.uniform(0, 180), 0, 360, rng.uniform(0.4, 1), -1)
+        sheet = blur(sheet * (1 + 0.3 * smooth_noise(rng, side, 3)), rng.uniform(0.7, 1.6))
     elif kind == "red cells":
         for x, y in rng.integers(side, size=(2500, 2)):
             if patches[y, x] > 0.6:
@@ -182,6 +210,9 @@ def _clutter_sheet(kind: str, seed: int) -> Array:
                 end = (x + int(rng.integers(-2, 3)), y + int(rng.integers(-2, 3)))
                 cv2.line(sheet, (x, y), end, rng.uniform(0.3, 1.2), int(rng.integers(1, 3)))
         sheet = blur(sheet, 0.6)
-    lines, columns = np.indices((side, side), np.float32)
-    bend = [axis + 1.2 * smooth_noise(rng, side, 11) + 6 * smooth_noise(rng, side, 60) for axis in (columns, lines)]
-    return cv2.remap(sheet, *bend, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return _bend(rng, _bend(rng, sheet, 6, 60, cv2.INTER_NEAREST), 1.2, 11, cv2.INTER_LINEAR)
+
+
+def _bend(rng: Generator, plane: Array, shift_px: float, grain_px: float, interpolation: int) -> Array:
+    down, across = (axis + shift_px * smooth_noise(rng, len(plane), grain_px) for axis in np.indices(plane.shape, "f"))
+    return cv2.remap(plane, across, down, interpolation, borderMode=cv2.BORDER_REFLECT)
