@@ -18,3 +18,8 @@ def centres(rows: int, columns: int) -> Array:
     """(rows * columns, 2) float32 x and y, row by row."""
     row, column = np.indices((rows, columns), np.float32).reshape(2, -1)
     return np.stack([column, row], axis=1) * PATCH_PX + (PATCH_PX - 1) / 2
+
+
+def square_rays(count: int) -> Array:
+    """The outlines of so many patches, as in `Segments.rays`: to each side and each corner."""
+    return np.tile(np.array([1, np.sqrt(2)]) * PATCH_PX / 2, (count, 4)).astype(np.float16)

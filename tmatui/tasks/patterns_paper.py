@@ -33,18 +33,18 @@ def pca_lda(known: Sequence[Array], labels: Array, unknown: Sequence[Array]) -> 
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
+class PaperMethod:
     feature_sets: tuple[str, ...]
     """Names in `FEATURE_SETS`."""
     classify: Callable[[Sequence[Array], Array, Sequence[Array]], Array]
     """From the training patches' features, an array for each set, and their labels, to the test patches' labels."""
 
 
-RECIPES = {
-    "GLCM": Recipe(("GLCM",), selected_svm),
-    "DT-CWT": Recipe(("DT-CWT",), selected_svm),
-    "UAADT-CWT": Recipe(("UAADT-CWT",), selected_svm),
-    "GLCM + DT-CWT": Recipe(("GLCM", "DT-CWT"), selected_svm),
-    "GLCM + UAADT-CWT": Recipe(("GLCM", "UAADT-CWT"), selected_svm),
-    "PCA-LDA-CHARM": Recipe(("CHARM",), pca_lda),
+PAPER_METHODS = {
+    "GLCM": PaperMethod(("GLCM",), selected_svm),
+    "DT-CWT": PaperMethod(("DT-CWT",), selected_svm),
+    "UAADT-CWT": PaperMethod(("UAADT-CWT",), selected_svm),
+    "GLCM + DT-CWT": PaperMethod(("GLCM", "DT-CWT"), selected_svm),
+    "GLCM + UAADT-CWT": PaperMethod(("GLCM", "UAADT-CWT"), selected_svm),
+    "PCA-LDA-CHARM": PaperMethod(("CHARM",), pca_lda),
 }

@@ -1,0 +1,168 @@
+"""Train the built-in pattern model: `python -m training.patterns DATA`. Run it whenever the detector changes.
+
+DATA/patterns holds Human Protein Atlas cores, with cores.csv (image, pattern, antibody) and patches.csv
+(image, x, y, label); DATA/training holds the detector's ER and PR sets.
+"""
+
+import argparse
+import csv
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from tmatui.arrays import Array, Rgb
+from tmatui.imaging.drawn import GLASS, draw_core
+from tmatui.imaging.field import Field
+from tmatui.imaging.picture import Box
+from tmatui.imaging.readers import open_picture
+from tmatui.imaging.stains import Stains, optical_density, separate
+from tmatui.imaging.tissue import overview, white_point
+from tmatui.learning.questions import Chain, refine
+from tmatui.nuclei.calibration import calibrate
+from tmatui.nuclei.grading import dab_at
+from tmatui.patterns.location import CONTRASTS, FEATURES, TISSUE, location_features
+from tmatui.patterns.patches import PATCH_MPP, PATCH_PX, grid_shape
+from tmatui.tasks.task import PATTERNS
+
+BUILT_IN_FILE = Path(__file__).parents[1] / "tmatui" / "tasks" / "patterns.json"
+LABELLED, RESTAINED, BY_CORE, BY_RULE = "labelled", "restained", "by its core", "by rule"
+
+_SPREADS = np.array([0.5 * np.isin(FEATURES, TISSUE), np.full(len(FEATURES), 0.4), 0.2 * np.isin(FEATURES, CONTRASTS)])
+"""Which features each question may use, and how freely. Nuclear or cytoplasmic is told by the contrasts alone."""
+_RESTAININGS = 2
+_PATCHES_BY_CORE = 60
+_DRAWN_CORES = 60
+_STEROID_RECEPTOR_RADII_PX = {"endonuke": 5.0, "endonet-40x": 10.0}
+_DABS = np.array([Stains().dab, (0.20, 0.60, 0.77), (0.40, 0.57, 0.71)])
+_NUCLEAR_SHARE = 0.07
+"""Of a patch that brown nuclei cover, for a rule to call it nuclear."""
+
+
+@dataclass(frozen=True, slots=True)
+class Patches:
+    """A row for each training patch."""
+
+    features: Array
+    labels: Array
+    origin: Array
+    """How it came by its label."""
+    image: Array
+    antibody: Array
+
+    def __getitem__(self, rows: Array) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def collect(data: Path) -> Patches:
+    random = np.random.default_rng(0)
+    parts = [*_atlas(data / "patterns", random), *_steroid_receptors(data / "training"), *_drawn(random)]
+    return Patches(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Patches)))
+
+
+def train(patches: Patches) -> Chain:
+    blank = Chain(patches.features.mean(axis=0), patches.features.std(axis=0), np.zeros((3, len(FEATURES) + 1)))
+    classes = np.array([PATTERNS.classes.index(label) for label in patches.labels])
+    # A core's pattern says where a patch's brown lies, but not whether there is enough of it to count.
+    seen = patches.origin != BY_CORE
+    return refine(blank, patches.features, classes, _SPREADS, np.array([seen, seen, np.ones_like(seen)])).chain
+
+
+def _atlas(folder: Path, random: Generator) -> Iterator[Patches]:
+    """The labelled patches, as they are and as another laboratory might stain them; and each core's other brown."""
+    cores, labelled = _rows(folder / "cores.csv"), _rows(folder / "patches.csv")
+    for core in cores:
+        field = _read(folder / core["image"], None, PATCH_MPP)
+        labels = _no_labels(field)
+        for patch in labelled:
+            if patch["image"] == core["image"]:
+                labels[int(patch["y"]) // PATCH_PX, int(patch["x"]) // PATCH_PX] = patch["label"]
+        for origin in [LABELLED] + [RESTAINED] * _RESTAININGS:
+            features = location_features(field if origin == LABELLED else _restain(field, random))
+            yield _patches(features, labels, origin, core["image"], core["antibody"])
+            brown = (labels == "") & (_amount(features, "clear brown") > 0.06)
+            brown &= random.random(brown.shape) * brown.sum() < _PATCHES_BY_CORE
+            yield _patches(features, np.where(brown, core["pattern"], ""), BY_CORE, core["image"], core["antibody"])
+
+
+def _steroid_receptors(folder: Path) -> Iterator[Patches]:
+    """Two more nuclear antibodies. A patch is nuclear where enough of its annotated nuclei are brown."""
+    for name, radius_px in _STEROID_RECEPTOR_RADII_PX.items():
+        for path in sorted((folder / name).glob("*.jpg")):
+            field = _read(path, radius_px, None)
+            xy = np.array([(row["x"], row["y"]) for row in _rows(path.with_suffix(".csv"))], np.float32).reshape(-1, 2)
+            edges = [np.arange(count + 1) * PATCH_PX for count in grid_shape(field.rgb)]
+            brown = np.histogram2d(xy[:, 1], xy[:, 0], edges, weights=dab_at(field, xy) > 0.25)[0]
+            labels = np.where(brown * np.pi * (radius_px / PATCH_PX) ** 2 > _NUCLEAR_SHARE, "nuclear", "")
+            yield _patches(location_features(field), labels, BY_RULE, path.name, name)
+
+
+def _drawn(random: Generator) -> Iterator[Patches]:
+    """What the real sets lack: unstained tumour, scattered brown nuclei, faint cytoplasm, other magnifications."""
+    for seed in range(_DRAWN_CORES):
+        radius_px = float(random.choice([6, 7, 9, 12]))
+        cytoplasm_dab = random.uniform(0.2, 0.8) if seed % 3 == 0 else 0
+        percent = 0 if cytoplasm_dab else float(random.choice([0, 10, 25, 50, 90]))
+        core = draw_core(seed, 512, radius_px, percent, on_glass=bool(seed % 2), cytoplasm_dab=cytoplasm_dab)
+        field = Field(core.rgb, GLASS, Stains(), radius_px)
+        features, labels = location_features(field), _no_labels(field)
+        covered = cv2.resize(np.r_[0.0, core.stained][core.mask], labels.shape[::-1], interpolation=cv2.INTER_AREA)
+        brown = _amount(features, "faint brown")
+        labels[(_amount(features, "pale tissue") > 0.6) & (covered == 0) & (brown < 0.02)] = "connective"
+        labels[covered > _NUCLEAR_SHARE] = "nuclear"
+        labels[(brown > 0.25) & (cytoplasm_dab > 0)] = "cytoplasmic"
+        yield _patches(features, labels, BY_RULE, str(seed), "drawn")
+
+
+def _restain(field: Field, random: Generator) -> Field:
+    """With both stains paler or darker, the DAB more so and of another hue, and the radius a little off."""
+    dab = np.maximum(separate(field.rgb, field.white, field.stains)[..., 1:], 0)
+    change = random.uniform(0.5, 1.1) * random.dirichlet([0.5] * len(_DABS)) @ _DABS - field.stains.dab
+    density = (optical_density(field.rgb, field.white) + dab * change.astype(np.float32)) * random.uniform(0.6, 1.2)
+    rgb: Rgb = np.minimum(np.float32(10) ** -density * np.array(field.white, np.float32), 255).astype(np.uint8)
+    return replace(field, rgb=rgb, radius_px=field.radius_px * random.uniform(0.85, 1.35))
+
+
+def _read(path: Path, radius_px: float | None, mpp: float | None) -> Field:
+    picture = open_picture(path)
+    box = Box(0, 0, picture.width, picture.height)
+    calibration = calibrate([(picture, box)], radius_px, mpp)
+    return Field(picture.read(box), white_point(overview(picture)[0]), calibration.stains, calibration.radius_px)
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _no_labels(field: Field) -> Array:
+    return np.full(grid_shape(field.rgb), "", np.array(PATTERNS.classes).dtype)
+
+
+def _amount(features: Array, name: str) -> Array:
+    return features[..., FEATURES.index(name)] ** 2
+
+
+def _patches(features: Array, labels: Array, *names: str) -> Patches:
+    known = labels != ""
+    return Patches(features[known], labels[known], *(np.full(known.sum(), name) for name in names))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    chain = train(collect(parser.parse_args().data))
+    table = np.c_[np.r_[chain.mean, 0], np.r_[chain.scale, 1], chain.weights.T].round(5).tolist()
+    rows = {"columns": ["mean", "scale", "tissue", "stained", "nuclear"]}
+    rows |= dict(zip((*FEATURES, "bias"), table, strict=True))
+    lines = (f"  {json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items())
+    BUILT_IN_FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main()
