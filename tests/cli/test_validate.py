@@ -65,6 +65,13 @@ def test_a_sample_gets_no_precision_and_no_radius_sweep(mark, table):
     assert table("images", "--marking", "all")[-1]["precision"] < 0.4
 
 
+def test_an_image_where_the_method_does_badly_stays_in_the_total(mark, table, truth):
+    mark("ann", np.arange(len(truth["b.png"].xy)) % 2 == 0, images=["b.png"])
+    assert table("images")[0]["marking"] == "sample"
+    mark("ann", images=["a.png"])
+    assert [row["marking"] for row in table("images")] == ["all"] * 3
+
+
 def test_a_fully_marked_area_is_enough(study, mark, table, truth):
     mark("ann", truth["a.png"].xy[:, 0] < 200, images=["a.png"])
     study.add_area("a.png", "include", [(0, 0), (199.5, 0), (199.5, 447), (0, 447)])

@@ -67,7 +67,7 @@ def rays_around(heights: Array, xy: Array, radius_px: float) -> Array:
 
 
 def appearance(density: Array, xy: Array, rays: Array, radius_px: float) -> Array:
-    """(n, 9) to tell classes by: size, shape, the profile of the two stains together, and the surroundings."""
+    """(n, 13) to tell classes by: size, shape, the profile of the two stains together, and the surroundings."""
     total = density[..., :1] + density[..., 1:]
     rings = [
         sample(total, outlines(xy, np.full((len(xy), 16), radii * radius_px)).astype(np.float32))[..., 0]
@@ -77,7 +77,17 @@ def appearance(density: Array, xy: Array, rays: Array, radius_px: float) -> Arra
     elongation = np.abs(np.fft.rfft(rays, axis=1)[:, 2]) / rays.sum(axis=1)
     profile = [ring.mean(axis=1) / centre for ring in rings[1:4]]
     around = [statistic(ring, axis=1) for ring in rings[4:] for statistic in (np.median, np.std)]
-    return np.column_stack([rays.mean(axis=1) / radius_px, elongation, *profile, *around])
+    return np.column_stack(
+        [rays.mean(axis=1) / radius_px, elongation, *profile, *around, _tissue(total, xy, radius_px)]
+    )
+
+
+def _tissue(total: Array, xy: Array, radius_px: float) -> Array:
+    """(n, 4): how dense and how grainy the tissue is, near each point and farther out. Dark nuclei weigh no more."""
+    level = np.minimum(total, 0.6)
+    both = cv2.merge([level, cv2.absdiff(level, cv2.GaussianBlur(level, (0, 0), radius_px / 4))])
+    sides = (2 * round(radii * radius_px) + 1 for radii in (3, 10))
+    return np.hstack([sample(cv2.blur(both, (side, side)), xy[:, None])[:, 0] for side in sides])
 
 
 def _disc(radius_px: float) -> Array:

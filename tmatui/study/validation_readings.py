@@ -1,7 +1,7 @@
 """One reader's labels in one image, as the reference that validation measures against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ MATCH_RADII = 2
 
 _MARKED_SHARE = 0.8
 """An image is taken as fully marked if the reader has marked this share of its more obvious nuclei."""
+_MARKED_SHARE_BY_HABIT = 0.4
+"""Enough for a reader who marks other images fully, or those where the method does worst would drop out."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,7 +42,7 @@ class Reading:
     """The reader's stain call: 1, 0, or -1 for none."""
     rows: Array
     """Of the image's segments, or -1."""
-    complete: bool
+    complete: bool = False
     """Every nucleus is marked, rather than a sample."""
 
     @property
@@ -59,9 +61,16 @@ class Reading:
 
 def readings_of(study: Study, reader: str, complete: bool | None) -> list[Reading]:
     """For each image that the reader has labelled. `complete` is judged for each, unless given."""
-    unlabelled = train(study, Examples.none())
-    found = (_reading(study, image, reader, complete, unlabelled) for image in study.layout().usable())
-    return [reading for reading in found if reading]
+    unlabelled, readings, shares = train(study, Examples.none()), [], []
+    for image in study.layout().usable():
+        if reading := _reading(study, image, reader):
+            readings.append(reading)
+            shares.append(_marked_share(reading, segments_of(study, reading), unlabelled))
+    enough = _MARKED_SHARE_BY_HABIT if max(shares, default=0) >= _MARKED_SHARE else _MARKED_SHARE
+    return [
+        replace(reading, complete=share >= enough if complete is None else complete)
+        for reading, share in zip(readings, shares, strict=True)
+    ]
 
 
 def segments_of(study: Study, reading: Reading) -> Segments:
@@ -90,7 +99,7 @@ def find_nuclei(segments: Segments, training: Training, areas: Sequence[Area]) -
     return rows, prediction.classes[rows]
 
 
-def _reading(study: Study, image: Image, reader: str, complete: bool | None, unlabelled: Training) -> Reading | None:
+def _reading(study: Study, image: Image, reader: str) -> Reading | None:
     marks, radius_px = study.marks.of(image), study.layout().calibration(image).radius_px
     areas = tuple(area for area in marks.areas if area.kind not in CLASSES)
     own = [
@@ -104,10 +113,13 @@ def _reading(study: Study, image: Image, reader: str, complete: bool | None, unl
     segments = study.analyses.get(image, NUCLEI).segments
     held = hold(own, segments, NUCLEI, radius_px, [reader])
     xy, labels = points_of([one.label for one in held]), np.array([one.label.label for one in held])
-    if complete is None:
-        found, _ = find_nuclei(segments, unlabelled, areas)
-        obvious = found[np.argsort(-segments.prior[found], kind="stable")[: (len(found) + 1) // 2]]
-        marked, _ = match_points(segments.xy[obvious], xy[labels != BACKGROUND], MATCH_RADII * radius_px)
-        complete = len(marked) >= _MARKED_SHARE * len(obvious) > 0
     calls = np.array([-1 if one.label.stained is None else one.label.stained for one in held], np.int8)
-    return Reading(image, radius_px, areas, xy, labels, calls, np.array([one.row for one in held]), complete)
+    return Reading(image, radius_px, areas, xy, labels, calls, np.array([one.row for one in held]))
+
+
+def _marked_share(reading: Reading, segments: Segments, unlabelled: Training) -> float:
+    """Of the surer half of the nuclei that the method finds by itself."""
+    found, _ = find_nuclei(segments, unlabelled, reading.areas)
+    obvious = found[np.argsort(-segments.prior[found], kind="stable")[: (len(found) + 1) // 2]]
+    marked, _ = match_points(segments.xy[obvious], reading.xy[reading.is_nucleus], MATCH_RADII * reading.radius_px)
+    return len(marked) / max(len(obvious), 1)
