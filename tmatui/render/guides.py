@@ -36,7 +36,7 @@ def draw_locator(rgb: Rgb, whole: Window, part: Window, theme: Theme) -> None:
     middle = whole.to_picture(np.array([part.x, part.y]))
     reach = np.maximum(np.array([part.width, part.height]) * part.downsample / whole.downsample / 2, 1)
     frame = np.clip([middle - reach, middle + reach], 0, (whole.width - 1, whole.height - 1)).round()
-    draw_mark(rgb, [pen.rectangle(frame)], theme)
+    draw_mark(rgb, [pen.rectangle(frame)], theme, bold=False)
 
 
 def draw_cursor(rgb: Rgb, window: Window, x: float, y: float, radius_px: float, theme: Theme) -> None:
@@ -62,8 +62,9 @@ def blank_beyond(rgb: Rgb, window: Window, box: Box, colour: Colour) -> None:
             margin[:] = pen.plain(margin.shape[1], 1, colour)
 
 
-def draw_mark(rgb: Rgb, rings: list[Array], theme: Theme) -> None:
+def draw_mark(rgb: Rgb, rings: list[Array], theme: Theme, *, bold: bool = True) -> None:
     """In the cursor's colour, with a dark edge where the picture has pixels to spare."""
     if min(rgb.shape[:2]) > 100:
-        pen.stroke(rgb, rings, theme.overlay["halo"], 3)
+        rings = [ring + offset for offset in (0, 1) for ring in rings] if bold else rings
+        pen.stroke(rgb, rings, theme.overlay["halo"], 2, smooth=False)
     pen.stroke(rgb, rings, theme.overlay["cursor"], smooth=False)

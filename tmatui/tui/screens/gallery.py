@@ -69,6 +69,7 @@ class GalleryScreen(ReviewScreen):
     ]
     DEFAULT_CSS = """
     GalleryScreen {
+        #side { min-width: 27; }
         #context { height: 36%; max-height: 22; }
         &.roomy #context { margin-bottom: 1; }
     }

@@ -12,9 +12,9 @@ from tmatui.render import pen
 from tmatui.render.patch import Window, outlined
 from tmatui.render.themes import Theme
 from tmatui.study.gallery import DISPUTED, DOUBTED, FEWEST_TO_DOUBT, UNLABELLED, Tile
-from tmatui.tasks.task import NUCLEI
+from tmatui.tasks.task import NUCLEI, UNSURE
 from tmatui.tui.widgets.bars import shortened, spread
-from tmatui.tui.widgets.panel import Section, SidePanel, counted, fact, heading, remark, swatch
+from tmatui.tui.widgets.panel import Section, SidePanel, class_choices, counted, fact, heading, remark, swatch
 
 if TYPE_CHECKING:
     from tmatui.tui.screens.gallery import GalleryScreen
@@ -106,17 +106,8 @@ def sections(gallery: "GalleryScreen", panel: SidePanel, width: int) -> Iterator
             else counted(page.images, "image")
         )
         yield [remark(f"{page.found:,} in {where}")] * (not blind)
-        classes = enumerate(gallery.shell.labelling.classes, 1)
-        yield [
-            heading("Fix this one"),
-            *(panel.choice(f"gallery.class_{number}", swatch(name)) for number, name in classes),
-            panel.choice("gallery.unsure", swatch("unsure")),
-            *(
-                [panel.choice("gallery.stain", swatch("stained", "flip the stain"))]
-                if gallery.shell.labelling is NUCLEI
-                else []
-            ),
-        ]
+        unsure = panel.choice("gallery.unsure", swatch(UNSURE))
+        yield [heading("Fix this one"), *class_choices(panel, "gallery", gallery.shell.labelling), unsure]
 
 
 def _about(tile: Tile, width: int, *, blind: bool, roomy: bool) -> Section:

@@ -21,7 +21,7 @@ class ReviewScreen(StudyScreen):
     ReviewScreen {
         #body { layout: horizontal; padding: 0 1; }
         #side { width: 24%; min-width: 29; max-width: 44; margin-left: 2; }
-        &.roomy #body { padding-top: 1; }
+        &.roomy #body { padding: 1 1 0 1; }
     }
     """
 

@@ -48,7 +48,8 @@ class TablesScreen(ReviewScreen):
     ]
     DEFAULT_CSS = """
     TablesScreen {
-        #body { layout: vertical; padding: 0; }
+        #body, &.roomy #body { layout: vertical; padding: 0; }
+        &.roomy Table { margin-top: 1; }
         #below { height: 7; padding: 0 1; border-top: solid $faint; }
         #curve { width: 38%; max-width: 70; margin-left: 3; }
         &.roomy #below { height: 12; }

@@ -90,7 +90,7 @@ def _plot(
     middles = (np.arange(width) + 0.5) * top / width
     styles = [f"$overlay-{colours[index]}" for index in np.digitize(middles, marks)]
     marked = {min(int(np.searchsorted(middles, mark)), width - 1) for mark in marks}
-    axis = Content.assemble(*(("┴", "$accent") if column in marked else ("─", "$faint") for column in range(width)))
+    axis = Content.assemble(*(("▲", "$accent") if column in marked else ("─", "$faint") for column in range(width)))
     bars = columns(np.sqrt(counts / max(counts.max(), 1)).tolist(), styles, rows)
     return [spread(heading(title), remark(f"0–{top:g}"), width), *bars, axis]
 

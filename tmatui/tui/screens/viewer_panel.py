@@ -10,7 +10,7 @@ from tmatui.study.scores import is_counted
 from tmatui.tasks.task import BACKGROUND, NUCLEI, NUCLEUS
 from tmatui.tui.screens import viewer_layers as layers
 from tmatui.tui.widgets.bars import shortened, spread
-from tmatui.tui.widgets.panel import Section, SidePanel, counted, fact, heading, remark, swatch
+from tmatui.tui.widgets.panel import Section, SidePanel, class_choices, counted, fact, heading, remark, swatch
 
 if TYPE_CHECKING:
     from tmatui.tui.screens.viewer import ViewerScreen
@@ -32,6 +32,12 @@ def sections(viewer: "ViewerScreen", panel: SidePanel, width: int) -> Iterator[S
     yield [remark(shortened(state, width), "$warning" if "exc" in state[:3] else "$muted") for state in states if state]
     if not viewer.shell.blind:
         yield _legend(viewer, width)
+    yield [
+        heading("At the cursor"),
+        *class_choices(panel, "viewer", viewer.shell.labelling),
+        panel.choice("viewer.remove", "remove my label, or the area"),
+        panel.choice("viewer.draw", "draw an area"),
+    ]
 
 
 def _drawing(viewer: "ViewerScreen", panel: SidePanel) -> Iterator[Section]:

@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from tmatui.exchange.cell_text import printable
+from tmatui.tasks.task import NUCLEI, Task
 from tmatui.tui.widgets.bars import bound_keys, clickable, key_text, spread
 
 Section: TypeAlias = Sequence[Content]
@@ -39,6 +40,12 @@ class SidePanel(Widget):
         binding = bound_keys(self.screen)[binding_id][0]
         line = Content.assemble((key_text(binding.key), "bold $accent"), " ", words)
         return clickable(spread(line, state or Content(), self.size.width), binding.action)
+
+
+def class_choices(panel: SidePanel, screen: str, task: Task) -> Section:
+    """For a screen with a key for each class, and one to flip a stain call."""
+    lines = [panel.choice(f"{screen}.class_{number}", swatch(name)) for number, name in enumerate(task.classes, 1)]
+    return [*lines, panel.choice(f"{screen}.stain", swatch("stained", "flip the stain"))] if task is NUCLEI else lines
 
 
 def heading(text: str) -> Content:
