@@ -37,6 +37,8 @@ def image_flags(analysis: Analysis) -> Iterator[str]:
 
 def quality_flags(row: ImageScore, nuclei: Nuclei, analysis: Analysis, training: Training) -> Iterator[str]:
     yield from image_flags(analysis)
+    if analysis.not_nuclear:
+        yield "stain mostly not nuclear"
     if (row.counted or 0) < FEWEST_COUNTED:
         yield "few tumour nuclei" if training.classes else "few nuclei"
     known = training.examples.segments.features[training.examples.labels != BACKGROUND]

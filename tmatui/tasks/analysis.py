@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,8 +16,9 @@ from tmatui.imaging.quality import H_DAB, Quality, assess
 from tmatui.imaging.segments import Segments
 from tmatui.imaging.tissue import as_glass
 from tmatui.nuclei.grading import dab_at
+from tmatui.patterns.guard import brown_sums, is_mostly_not_nuclear
 from tmatui.tasks.method import ALIGNMENT_PX, MARGIN_PX, Method
-from tmatui.tasks.task import TASKS
+from tmatui.tasks.task import NUCLEI, TASKS
 
 ANALYSIS_VERSION = 1
 """Raise it when reading or assessing an image changes, so that cached analyses are made again."""
@@ -53,6 +55,8 @@ class Recipe:
 class Analysis:
     segments: Segments
     quality: Quality
+    not_nuclear: bool
+    """Whether the brown lies mostly outside the nuclei. Measured for the nuclei task only."""
 
     @property
     def has_dab(self) -> bool:
@@ -63,28 +67,29 @@ class Analysis:
         return sum(column.nbytes for column in self.segments.columns().values())
 
     def arrays(self) -> dict[str, Array]:
-        return self.segments.columns() | {"quality": np.array(json.dumps(asdict(self.quality)))}
+        quality = np.array(json.dumps(asdict(self.quality)))
+        return self.segments.columns() | {"quality": quality, "not_nuclear": np.array(self.not_nuclear)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         columns = dict(arrays)
-        quality = json.loads(str(columns.pop("quality")))
-        return cls(Segments(**columns), Quality(**quality | {"white": tuple(quality["white"])}))
+        quality, not_nuclear = json.loads(str(columns.pop("quality"))), bool(columns.pop("not_nuclear", False))
+        return cls(Segments(**columns), Quality(**quality | {"white": tuple(quality["white"])}), not_nuclear)
 
 
 def analyse(picture: Picture, recipe: Recipe, tile_px: int = TILE_PX) -> Analysis:
     """The segments of the recipe's box, in the file's own pixels. They do not depend on `tile_px`."""
     quality = assess(picture, recipe.box, recipe.calibration.radius_px, recipe.core)
-    parts = []
+    parts, brown = [], []
     for tile, surroundings in _tiles(_shrunk(recipe.box, recipe.downsample), tile_px):
         field = read_field(picture, recipe, quality.white, surroundings)
-        segments = recipe.method.analyse(field)
-        x, y = (segments.xy + np.array([surroundings.x - tile.x, surroundings.y - tile.y]) + 0.5).T
-        placed = segments.placed(surroundings.x, surroundings.y, recipe.downsample)
-        is_own = (x >= 0) & (x < tile.width) & (y >= 0) & (y < tile.height) & _in_image(placed.xy, recipe)
-        parts.append(placed[is_own])
+        segments, is_own = recipe.method.analyse(field), partial(_is_own, recipe, tile, surroundings)
+        parts.append(segments[is_own(segments.xy)].placed(surroundings.x, surroundings.y, recipe.downsample))
+        if recipe.task == NUCLEI.name and quality.staining == H_DAB:
+            brown.append(brown_sums(field, segments if recipe.method_name == "learned" else None, is_own))
     segments = Segments.join(parts)
-    return Analysis(segments[np.lexsort(segments.xy.T.round(1))], quality)
+    not_nuclear = bool(brown) and is_mostly_not_nuclear(np.sum(brown, axis=0))
+    return Analysis(segments[np.lexsort(segments.xy.T.round(1))], quality, not_nuclear)
 
 
 def analyse_part(picture: Picture, recipe: Recipe, white: Triple, box: Box) -> Segments:
@@ -140,6 +145,14 @@ def _within(whole: Box, box: Box, margin: int) -> Box:
     right = min(whole.x + whole.width, box.x + box.width + margin)
     bottom = min(whole.y + whole.height, box.y + box.height + margin)
     return Box(left, top, right - left, bottom - top)
+
+
+def _is_own(recipe: Recipe, tile: Box, surroundings: Box, xy: Array) -> Array:
+    """Which points, in pixels of the tile's surroundings, lie both in the tile and in the image."""
+    from_corner = xy + np.array([surroundings.x, surroundings.y]) + 0.5
+    x, y = from_corner[:, 0] - tile.x, from_corner[:, 1] - tile.y
+    in_tile = (x >= 0) & (x < tile.width) & (y >= 0) & (y < tile.height)
+    return np.asarray(in_tile & _in_image(from_corner * recipe.downsample - 0.5, recipe))
 
 
 def _in_image(xy: Array, recipe: Recipe) -> Array:
