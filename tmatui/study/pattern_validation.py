@@ -12,6 +12,7 @@ from tmatui.errors import TmatuiError
 from tmatui.imaging.picture import Box
 from tmatui.learning.model import Examples
 from tmatui.learning.questions import Chain
+from tmatui.learning.validation import even_folds
 from tmatui.patterns.feature_sets import FEATURE_SETS, stain_channels
 from tmatui.patterns.patches import PATCH_PX
 from tmatui.scoring.agreement import Confusion, confusion
@@ -53,7 +54,7 @@ def pattern_sections(study: Study, antibodies: Path | None = None) -> Iterator[t
     examples, images = study.training(PATTERNS.name).examples, layout.usable()
     if len(examples) < FEWEST_LABELS or len(set(examples.labels)) < 2:
         raise TmatuiError(f"{study.path}: validation needs at least {FEWEST_LABELS} labelled patches, of two classes")
-    folds = _even_folds(examples.labels, study.settings.seed)
+    folds = even_folds(examples.labels, FOLDS, study.settings.seed)
     names = np.array([of_image[image.name].name if image.name in of_image else "" for image in images])
     methods = _methods(examples, _channels(study, images, examples), study.settings.options())
     for split, groups in zip(
@@ -75,13 +76,6 @@ def cross_validate(classify: Classify, labels: Array, groups: Array) -> Confusio
         test = groups == group
         called[test] = classify(~test & (groups != ""), test)
     return confusion(labels, called, PATTERNS.classes)
-
-
-def _even_folds(labels: Array, seed: int) -> Array:
-    """Each row's fold, at random, with every class spread evenly over them."""
-    folds = np.empty(len(labels), int)
-    folds[np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))] = np.arange(len(labels)) % FOLDS
-    return folds
 
 
 def _methods(examples: Examples, channels: Array, options: Options) -> dict[str, Classify]:

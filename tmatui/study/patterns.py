@@ -8,7 +8,7 @@ import numpy as np
 from tmatui.patterns.calls import PatchCounts
 from tmatui.patterns.patches import PATCH_PX
 from tmatui.study.analyses import Progress
-from tmatui.study.flags import grid_flags
+from tmatui.study.flags import grid_flags, image_flags
 from tmatui.study.layout import is_usable
 from tmatui.study.study import Study
 from tmatui.tasks.task import PATTERNS
@@ -61,7 +61,7 @@ def image_pattern(study: Study, name: str) -> ImagePattern:
     prediction, analysis = study.prediction(name, PATTERNS.name), study.analyses.get(image, PATTERNS)
     classes = prediction.classes[prediction.scored]
     counts = PatchCounts(**{label: int(np.count_nonzero(classes == label)) for label in PATTERNS.classes})
-    flags = (*grid_flags(image), *(() if len(prediction.classes) else ["smaller than a patch"]))
+    flags = (*grid_flags(image), *image_flags(analysis), *(() if len(prediction.classes) else ["smaller than a patch"]))
     return ImagePattern(name, counts if analysis.has_dab else None, int(prediction.labelled.sum()), flags)
 
 
