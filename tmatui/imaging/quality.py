@@ -82,14 +82,13 @@ def staining(rgb: Rgb, white: Triple) -> str:
 
 def _glows(colours: Array, darkest: Array, brightest: Array) -> bool:
     """Light on a dark ground, given each pixel with its darkest and brightest channel."""
-    lower_quartile, median = np.percentile(brightest, [25, 50])
+    floor, ground, median = np.percentile(brightest, [3, 20, 50])
     palest = np.percentile(darkest, 98)
     if median > 90:
         return bool(palest < 45)
-    # Tissue that is full of DAB is dark too, but it is brown, is not even, and has pale gaps.
-    red, green, blue = colours[brightest >= median].mean(axis=0)
-    is_even = lower_quartile > 10 and median - lower_quartile < 8
-    return bool(palest < 110 or is_even or not red > green > blue)
+    # Tissue that is full of DAB is dark too, but its dark half is brown and uneven, and it has pale gaps.
+    red, _, blue = colours[brightest <= median].mean(axis=0)
+    return bool(palest < 110 or (floor > 8 and ground - floor < 5) or red < blue + 3)
 
 
 def _has_eosin(density: Array) -> bool:
@@ -101,9 +100,8 @@ def _has_eosin(density: Array) -> bool:
     red, green, blue = density.T
     is_brown = (strength > 0.4) & (blue > 1.05 * green) & (green > red) & (excess < 0.05)
     # Some haematoxylin is purple enough to pass for faint eosin, so more is asked where DAB is seen as well.
-    return bool(
-        np.percentile(excess[strength <= np.median(strength)], 75) > (0.15 if is_brown.mean() > 0.005 else 0.065)
-    )
+    limit = 0.15 if is_brown.mean() > 0.005 else 0.065
+    return bool(np.percentile(excess[strength <= np.median(strength)], 75) > limit or np.percentile(excess, 75) > 0.15)
 
 
 def _spread_over(tissue: Array, side: float) -> Array:

@@ -48,7 +48,7 @@ def white_point(rgb: Rgb) -> Triple:
         return PURE_WHITE
     palest = np.median(colours[brightness >= np.percentile(scanned, 98)], axis=0)
     red, green, blue = np.maximum(palest, _DIMMEST_GLASS).tolist()
-    is_stained = max(red, green, blue) < 160 or blue - red > 20 or red - green > 20
+    is_stained = max(red, green, blue) < 160 or blue - red > 30 or red - green > 20
     if is_stained and cv2.countNonZero(is_white) > 0.01 * is_white.size:
         return PURE_WHITE
     # Lamps and sensors cast yellow, blue or grey. A lack of green is stain.

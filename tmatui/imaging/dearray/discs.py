@@ -11,6 +11,7 @@ from tmatui.imaging.tissue import PURE_WHITE, as_glass, white_point
 _FAINTEST_SHADE = 0.014
 """The share of light that the palest tissue takes: three or four grey levels."""
 _SMALLEST_RADIUS_PX = 5
+_BLUR_PX = 0.7
 _RING_RADII = 1.25
 _LARGER_CORES = (1.0, 1.1, 1.22, 1.36, 1.52)
 _LEAST_FIT = 0.04
@@ -50,7 +51,7 @@ def has_several_discs(rgb: Rgb, least_radius_px: float) -> bool:
         tissue = _tissue(rgb, np.array(white, np.float32))
         for radius in _radii(max(least_radius_px, 3), max(tissue.shape) / 3.5):
             small, scale = _shrunk(tissue, radius, 5)
-            discs = len(_peaks(_fit(small, radius * scale), radius * scale, 0.55)[0])
+            discs = len(_peaks(_fit(small, radius * scale), radius * scale, 0.45)[0])
             if discs >= 3 and discs * np.pi * (radius * scale) ** 2 > 0.25 * small.sum():
                 return True
     return False
@@ -77,7 +78,7 @@ def _glass(rgb: Rgb, is_white: Array) -> Array:
 
 
 def _tissue(rgb: Rgb, glass: Array) -> Array:
-    red, green, blue = cv2.split(cv2.GaussianBlur(rgb.astype(np.float32), (0, 0), 0.7) / glass)
+    red, green, blue = cv2.split(cv2.GaussianBlur(rgb.astype(np.float32), (0, 0), _BLUR_PX) / glass)
     shade = 1 - np.minimum(np.minimum(red, green), blue)
     noise = -np.percentile(np.maximum(shade[::4, ::4], -0.01), 5)
     floor = max(_FAINTEST_SHADE, 2 * noise)
@@ -91,11 +92,6 @@ def _tissue(rgb: Rgb, glass: Array) -> Array:
 def _disc(radius: float, reach: float) -> Array:
     steps = np.arange(-int(reach) - 1, int(reach) + 2, dtype=np.float32)
     return np.asarray(np.clip(radius + 0.5 - np.hypot(steps[:, None], steps), 0, 1))
-
-
-def _disc_mean(values: Array, radius: float) -> Array:
-    disc = _disc(radius, radius)
-    return cv2.filter2D(values, -1, disc / disc.sum())
 
 
 def _fit(tissue: Array, radius: float) -> Array:
@@ -165,12 +161,21 @@ def _described(circles: Array, tissue: Array, rgb: Rgb) -> Discs | None:
     fits = _fit(tissue, usual)
     return Discs(
         xy,
-        radius,
+        radius - _BLUR_PX,
         fit,
-        _at(_disc_mean(grain, usual), xy),
-        _at(fits, rim).max(axis=1) < 0.8 * np.maximum(_at(fits, xy), fit),
-        _at(_disc_mean(tissue, usual), xy) * np.pi * radius**2 / tissue.sum(),
+        _own_means(grain, circles),
+        _at(fits, rim).max(axis=1) < 0.8 * np.where(radius > usual, fit, _at(fits, xy)),
+        _own_means(tissue, circles) * np.pi * radius**2 / tissue.sum(),
     )
+
+
+def _own_means(values: Array, circles: Array) -> Array:
+    """The mean over each circle, where what a better circle covers counts as nothing."""
+    owners = np.zeros(values.shape, np.int32)
+    for index, (x, y, radius) in reversed(list(enumerate(circles[:, :3].round().astype(int).tolist(), 1))):
+        cv2.circle(owners, (x, y), round(1.1 * radius), index, cv2.FILLED)
+    sums = np.bincount(owners.ravel(), values.ravel(), len(circles) + 1)[1:]
+    return np.asarray(sums / (np.pi * circles[:, 2] ** 2))
 
 
 def _at(values: Array, xy: Array) -> Array:

@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import pytest
+
+from tmatui import Study
+from tmatui.errors import TmatuiError
+from tmatui.imaging.drawn_slide import write_slide
+from tmatui.study import grid
+
+PLACES = {(0, 0): "a.png", (0, 1): "b.png", (0, 2): "c.png", (1, 0): "c.png", (1, 2): "a.png"}
+
+
+@pytest.fixture
+def slide(tmp_path, truth):
+    """A study of one slide with B2 missing, each place with a case named after it."""
+    write_slide(tmp_path / "s.tif", {place: truth[name].rgb for place, name in PLACES.items()}, rotation_degrees=4)
+    with Study.create(tmp_path / "s.h5", tmp_path / "s.tif", radius=8) as study:
+        study.commit("map", [replace(core, case=f"case {name}") for name, core in cores_of(study).items()])
+        yield study
+
+
+def cores_of(study):
+    return {grid.short_name(core): core for core in study.layout().images.values()}
+
+
+def test_a_slides_cores_score_as_they_do_alone(slide, study):
+    assert slide.images() == [f"s.tif/{row}{column}" for row in "AB" for column in (1, 2, 3)]
+    assert "missing" in slide.score("s.tif/B2").flags
+    for core in slide.layout().usable():
+        alone = study.score(PLACES[core.position])
+        assert slide.score(core.name).percent_stained == pytest.approx(alone.percent_stained, abs=2)
+
+
+def test_each_correction_is_one_undoable_edit(slide):
+    before = cores_of(slide)
+    x, y, radius = before["B2"].circle
+    grid.move_core(slide, "s.tif/A1", 300, 310, 200)
+    assert cores_of(slide)["A1"].circle == (300, 310, 200)
+    assert grid.add_core(slide, "s.tif", x + 5, y) == "s.tif/B2"
+    assert cores_of(slide)["B2"] == replace(before["B2"], present=True, circle=(x + 5, y, radius))
+    assert grid.add_core(slide, "s.tif", 20, 20, 30) == "s.tif/extra-1"
+    assert grid.rename_core(slide, "s.tif/extra-1", " liver ") == "s.tif/liver"
+    grid.remove_core(slide, "s.tif/liver")
+    grid.remove_core(slide, "s.tif/A3")
+    assert cores_of(slide).keys() == before.keys()
+    assert not cores_of(slide)["A3"].present
+    for _ in range(6):
+        slide.undo()
+    assert cores_of(slide) == before
+
+
+def test_a_renamed_core_takes_the_case_of_its_new_place_and_keeps_its_labels(slide):
+    before = cores_of(slide)
+    slide.label("s.tif/A2", *before["A2"].circle[:2], "malignant")
+    grid.rename_core(slide, "s.tif/A2", "b2")
+    after = cores_of(slide)
+    assert after["B2"] == replace(before["B2"], circle=before["A2"].circle, present=True)
+    assert after["A2"] == replace(before["A2"], circle=before["B2"].circle, present=False)
+    assert [label.image for label in slide.labels()] == ["s.tif/B2"]
+
+
+def test_a_core_renamed_to_a_new_place_leaves_its_old_one_missing(slide):
+    grid.rename_core(slide, "s.tif/B3", "C3")
+    after = cores_of(slide)
+    assert (after["B3"].present, after["B3"].case) == (False, "case B3")
+    assert (after["C3"].present, after["C3"].position, after["C3"].case) == (True, (2, 2), "")
+
+
+def test_an_added_core_can_be_given_a_missing_place(slide):
+    grid.rename_core(slide, grid.add_core(slide, "s.tif", 20, 20, 30), "B2")
+    cores = cores_of(slide)
+    assert (len(cores), cores["B2"].circle, cores["B2"].case) == (6, (20, 20, 30), "case B2")
+
+
+def test_a_doubt_is_flagged_until_it_is_cleared(slide):
+    slide.commit("doubt", [replace(cores_of(slide)["B2"], doubt="lies between two rows")])
+    assert "position in doubt: lies between two rows" in slide.score("s.tif/B2").flags
+    grid.clear_doubt(slide, "s.tif/B2")
+    assert slide.score("s.tif/B2").flags == ("missing",)
+
+
+def test_a_mistake_changes_nothing(slide):
+    grid.rename_core(slide, "s.tif/A3", "tonsil")
+    slide.sign_off("s.tif/B1")
+    before = cores_of(slide)
+    mistakes = {
+        "outside the slide": lambda: grid.move_core(slide, "s.tif/A1", -5, 10),
+        "radius": lambda: grid.move_core(slide, "s.tif/A1", 50, 50, float("nan")),
+        "there already": lambda: grid.add_core(slide, "s.tif", *before["A1"].circle[:2]),
+        "no slide": lambda: grid.add_core(slide, "other.tif", 5, 5),
+        "slash": lambda: grid.rename_core(slide, "s.tif/A1", "../x"),
+        "another image": lambda: grid.rename_core(slide, "s.tif/A1", "tonsil"),
+        "B1 is signed off": lambda: grid.rename_core(slide, "s.tif/A1", "B1"),
+    }
+    for cause, mistake in mistakes.items():
+        with pytest.raises(TmatuiError, match=cause):
+            mistake()
+    assert cores_of(slide) == before
+
+
+def test_a_file_that_was_taken_whole_can_be_given_cores(study):
+    assert grid.add_core(study, "a.png", 200, 200, 100) == "a.png/extra-1"
+    assert study.images() == ["a.png/extra-1", "b.png", "c.png"]
