@@ -13,7 +13,7 @@ from tmatui.store.records import Image
 
 _TINT = 110
 _LETTERED_FROM_PX = 9
-_TEXT_PX = (9, 15)
+_TEXT_PX = (10, 14)
 _PLATE = (255, 255, 255)
 
 
@@ -49,7 +49,7 @@ def draw_cores(
         if core.doubt:
             pen.stroke(rgb, [pen.ring(x, y, 1.08 * radius + 1)], theme.overlay["uncertain"], 1 + int(radius > 8))
     for core, x, y, radius in drawn:
-        text_px = round(float(np.clip(radius / 2, *_TEXT_PX)))
+        text_px = round(float(np.clip(radius / 2.8, *_TEXT_PX)))
         if (
             radius >= _LETTERED_FROM_PX
             and (text := captions.get(core.name))

@@ -103,7 +103,7 @@ def _slide(name: str, cores: Sequence[Image], width: int) -> Section:
     return [
         heading(shortened(name, width)),
         line,
-        *[remark(f"{doubted} in doubt: check their names", "$warning")] * bool(doubted),
+        *[remark(f"{doubted} in doubt: check the grid", "$warning")] * bool(doubted),
     ]
 
 
@@ -112,7 +112,15 @@ def _core(screen: "GridScreen", core: Image, width: int) -> Section:
         shortened(short_name(core) if core.circle else "No cores were found", width // 2 if core.case else width)
     )
     lines = [
-        spread(name, Content(shortened(f"case {core.case}" * bool(core.case), width - name.cell_length - 1)), width)
+        spread(
+            name,
+            Content(
+                shortened(
+                    core.case if core.control or not core.case else f"case {core.case}", width - name.cell_length - 1
+                )
+            ),
+            width,
+        )
     ]
     row = screen.scores.rows.get(core.name)
     if screen.shell.labelling is NUCLEI and not screen.shell.blind and core.present:

@@ -62,7 +62,7 @@ class TablesScreen(ReviewScreen):
         self.by_case = False
         self.cutoff_percent: float | None = None
         self.curve: list[CurvePoint] = []
-        self._curve_revision: int | None = None
+        self._curve_of: object = None
         self._would_replace: Path | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -225,8 +225,8 @@ class TablesScreen(ReviewScreen):
         self.remark("" if is_complete else f"scoring {len(done):,}/{len(rows):,}")
         self.query_one("#about").refresh()
         self.query_one("#curve").display = has_curve = self.shell.labelling is NUCLEI and not blind
-        if has_curve and is_complete and self._curve_revision != self.study.revision:
-            self._curve_revision = self.study.revision
+        if has_curve and done and self._curve_of != (state := (self.study.revision, is_complete)):
+            self._curve_of = state
             self.work("curve", self.study.learning_curve, self._take_curve)
 
     def _take_curve(self, curve: list[CurvePoint]) -> None:

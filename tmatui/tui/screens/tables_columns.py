@@ -107,7 +107,7 @@ def _case(images: Sequence[Image]) -> list[Column]:
 
 def _counts(need: int = 0) -> list[Column]:
     return [
-        _number("nuclei", "nuclei", need=need, width=9),
+        _number("nuclei", "nuclei", need=need),
         _number("malignant", "malignant", need=need),
         _number("benign", "benign", need=need),
         _number("stained", "stained", need=need),
@@ -133,7 +133,7 @@ def _percent() -> list[Column]:
     ]
 
 
-def _number(title: str, field: str, digits: int = 0, *, need: int = 0, width: int = 5) -> Column:
+def _number(title: str, field: str, digits: int = 0, *, need: int = 0, width: int = 6) -> Column:
     return Column(title, attrgetter(field), lambda row, _: _figure(getattr(row, field), digits), width, need)
 
 

@@ -87,7 +87,7 @@ def learning_curve(curve: Sequence[CurvePoint], width: int, height: int) -> Iter
     scale = [f"{top:g}", *[""] * (len(rows) - 2), "0"][-len(rows) :]
     yield [
         heading("Learning curve"),
-        remark("points from today's scores"),
+        remark("points away from today's %"),
         *(remark(f"{tick:>{margin - 1}} ") + row for tick, row in zip(scale, rows, strict=True)),
         spread(remark(" " * margin + "0"), remark(counted(int(labels[-1]), "label")), width),
     ]

@@ -160,11 +160,11 @@ class Table(ScrollView, can_focus=False):
 
     def _fit(self) -> None:
         longest = max([cell_len(row.name) for row in self.rows] + [len(self._names) + 2, 8])
-        room = self.size.width - 3
+        room = self.size.width - 2
         names = min(longest, room // 3)
         widths, room = {}, room - names
         for column in sorted(self._columns, key=lambda column: column.need):
-            if (width := max(column.width, len(column.title) + 1)) + _GAP <= room:
+            if (width := self._narrowest(column)) + _GAP <= room:
                 widths[column.title], room = width, room - width - _GAP
         more = min(longest - names, room)
         names, room = names + more, room - more
@@ -192,12 +192,21 @@ class Table(ScrollView, can_focus=False):
         return self._line(cells)
 
     def _line(self, cells: Sequence[Content]) -> Content:
-        padded = [
-            cell.pad_right(spare) if self._is_text(title) else cell.pad_left(spare)
-            for cell, (title, width) in zip(cells, self._widths.items(), strict=True)
-            for spare in [max(width - cell.cell_length, 0)]
-        ]
-        return Content(" ") + Content(" " * _GAP).join(padded)
+        """A number's heading may put its arrow in the gap before it."""
+        line = Content()
+        for cell, (title, width) in zip(cells, self._widths.items(), strict=True):
+            gap, spare = _GAP if line else 1, width - cell.cell_length
+            line += (
+                cell.pad_left(gap).pad_right(max(spare, 0))
+                if self._is_text(title)
+                else cell.pad_left(max(gap + spare, 1))
+            )
+        return line
+
+    def _narrowest(self, column: Column) -> int:
+        """No number is longer than the total."""
+        total = self._total.record if self._total and not column.is_text else None
+        return max(column.width, len(column.title) + column.is_text, 0 if total is None else len(column.cell(total, 0)))
 
     def _is_text(self, title: str) -> bool:
         return all(column.is_text for column in self._columns if column.title == title)
