@@ -9,13 +9,15 @@ import numpy as np
 
 from tmatui.arrays import Array
 from tmatui.imaging.segments import Segments
+from tmatui.learning.logistic import Posterior, fit_logistic
+from tmatui.nuclei.network import sigmoid
 
 if TYPE_CHECKING:
     from tmatui.learning.classifiers import Classifier
 
-_RESAMPLES = 6
-_HOPELESS = 0.1
-"""A segment with less than this chance of being a nucleus is not worth asking the resampled classifiers about."""
+_DIRECTIONS = 40
+_PRIOR_LOG_ODDS = 1.5
+"""How far a typical segment's log odds might be from even, before any label."""
 
 
 class Stage(Protocol):
@@ -52,32 +54,40 @@ class Taught:
     columns: slice
 
     def chance(self, segments: Segments) -> Array:
-        return self._ask(self._fitted, segments)
+        if not len(segments):
+            return np.zeros(0)
+        return self._fitted.predict_proba(self._inputs(segments.features))[:, 1]
 
     def draws(self, segments: Segments, count: int) -> Array:
-        return np.array([self._ask(other, segments) for other in self._resampled])[np.arange(count) % _RESAMPLES]
+        """The classifier's log odds, shifted as those of a linear model fitted to the same labels might be.
+
+        Refitting the classifier to resampled labels would take seconds for every query.
+        """
+        chance = np.clip(self.chance(segments), 1e-3, 1 - 1e-3)
+        shifts = self._posterior.draws(count, np.random.default_rng(self.seed)) - self._posterior.mean[:, None]
+        return sigmoid(np.log(chance / (1 - chance)) + (self._design(segments.features) @ shifts).T)
 
     @cached_property
     def _fitted(self) -> "Classifier":
-        return self._fit(np.arange(len(self.answers)), self.seed)
-
-    @cached_property
-    def _resampled(self) -> list["Classifier"]:
-        """Fitted to bootstrap samples that keep the number of each answer."""
-        random = np.random.default_rng(self.seed)
-        kinds = np.flatnonzero(self.answers), np.flatnonzero(~self.answers)
-        return [
-            self._fit(np.concatenate([random.choice(rows, len(rows)) for rows in kinds]), self.seed + 1 + number)
-            for number in range(_RESAMPLES)
-        ]
-
-    def _fit(self, rows: Array, seed: int) -> "Classifier":
         from tmatui.learning.classifiers import CLASSIFIERS  # slow to load, and not needed without labels
 
-        return CLASSIFIERS[self.classifier](seed).fit(self._inputs(self.features[rows]), self.answers[rows])
+        return CLASSIFIERS[self.classifier](self.seed).fit(self._inputs(self.features), self.answers)
 
-    def _ask(self, classifier: "Classifier", segments: Segments) -> Array:
-        return classifier.predict_proba(self._inputs(segments.features))[:, 1] if len(segments) else np.zeros(0)
+    @cached_property
+    def _posterior(self) -> Posterior:
+        return fit_logistic(self._design(self.features), self.answers)
+
+    @cached_property
+    def _projection(self) -> tuple[Array, Array]:
+        """The labelled features' mean, and a matrix that standardises features and mixes them at random."""
+        inputs = self._inputs(self.features)
+        spread = inputs.std(axis=0) + 0.1 * inputs.std(axis=0).mean() + 1e-6
+        mixing = np.random.default_rng(self.seed).standard_normal((len(spread), _DIRECTIONS), np.float32)
+        return inputs.mean(axis=0), mixing * _PRIOR_LOG_ODDS / (spread[:, None] * mixing.size**0.5)
+
+    def _design(self, features: Array) -> Array:
+        centre, matrix = self._projection
+        return np.column_stack([np.ones(len(features)), (self._inputs(features) - centre) @ matrix])
 
     def _inputs(self, features: Array) -> Array:
         return features[:, self.columns].astype(np.float32)
@@ -109,12 +119,7 @@ class TwoStages:
         return _columns(self.nucleus.chance(segments), self.malignant.chance(segments))
 
     def draws(self, segments: Segments, count: int) -> Array:
-        nucleus = np.tile(self.nucleus.chance(segments), (count, 1))
-        malignant = np.tile(self.malignant.chance(segments), (count, 1))
-        rows = nucleus[0] > _HOPELESS
-        nucleus[:, rows] = self.nucleus.draws(segments[rows], count)
-        malignant[:, rows] = self.malignant.draws(segments[rows], count)
-        return _columns(nucleus, malignant)
+        return _columns(self.nucleus.draws(segments, count), self.malignant.draws(segments, count))
 
 
 def malignancy(features: Array, labels: Array, classifier: str, seed: int, columns: slice) -> Stage:
@@ -122,7 +127,7 @@ def malignancy(features: Array, labels: Array, classifier: str, seed: int, colum
     malignant, benign = labels == "malignant", labels == "benign"
     if malignant.any() and benign.any():
         classed = malignant | benign
-        return Taught(features[classed], malignant[classed], classifier, seed, columns)
+        return Taught(features[classed], malignant[classed], classifier, seed + 1, columns)
     chance = 1.0 if malignant.any() else 0.0 if benign.any() else 0.5
     return Rule(lambda segments: np.full(len(segments), chance))
 

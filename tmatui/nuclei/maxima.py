@@ -12,7 +12,7 @@ from tmatui.nuclei.grading import sample
 LOWEST_PEAK = 0.02
 """The optical density below which a maximum is no candidate, so no threshold can be lower."""
 
-_BLUR_RADII = 0.45
+_BLUR_RADII = 0.5
 _SURROUNDINGS_RADII = 2.0
 _APART_RADII = (1.2, 1.5)
 """How far apart two maxima of haematoxylin, and two of DAB, must be."""

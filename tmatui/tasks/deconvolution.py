@@ -56,4 +56,4 @@ def fit(examples: Examples, options: Options) -> TwoStages:
     )
 
 
-METHOD = Method("1", lambda calibration: calibration.radius_px / _WORKING_RADIUS_PX, analyse, fit)
+METHOD = Method("2", lambda calibration: calibration.radius_px / _WORKING_RADIUS_PX, analyse, fit)
