@@ -95,13 +95,15 @@ def add_background(rng: Generator, density: Array, instances: Array | None) -> A
     """`density` with what is no nucleus: brown cytoplasm and membranes, pigment, dust, ink."""
     side = len(density)
     brown = np.zeros((side, side), np.float32)
-    if rng.random() < 0.25:
+    if rng.random() < 0.28:
         tissue = np.minimum(density[..., 1] / (density[..., 1].mean() + 0.01), 1.5)
         patches = np.clip(rng.uniform(-0.3, 1) + 0.6 * smooth_noise(rng, side, 30), 0, 1)
         if instances is None:
             brown += tissue * patches * log_uniform(rng, 0.02, 0.12)
         else:
             wash = tissue + _clutter(rng, "membranes", side) * rng.uniform(0, 2)
+            if rng.random() < 0.4:  # Granules and caps, as of the Golgi apparatus.
+                wash = 0.3 * wash + 4 * tissue * np.clip(smooth_noise(rng, side, log_uniform(rng, 2, 5)) - 0.9, 0, 1)
             brown += wash * patches * log_uniform(rng, 0.03, 0.6) * (1 - 0.9 * blur(np.float32(instances > 0), 0.8))
     if rng.random() < 0.2:
         brown += _clutter(rng, "specks", side) * log_uniform(rng, 0.3, 2)

@@ -10,8 +10,10 @@ from tmatui.arrays import Array
 from tmatui.nuclei.grading import sample
 from tmatui.nuclei.network import APPEARANCE, Detections
 
-LOOKS = slice(0, 1 + APPEARANCE)
-"""The columns that DAB changes: fit to tell a nucleus from background, and for nothing else."""
+PLAINNESS = slice(0, 3)
+"""The columns that readers differ most on, in what they count: the network's logit, size and faintness."""
+LOOKS = slice(PLAINNESS.stop, PLAINNESS.stop + APPEARANCE)
+"""Columns that DAB changes. Like the first three, they tell a nucleus from background and nothing else."""
 FORM = slice(LOOKS.stop, None)
 """The columns that DAB leaves nearly alone: shape, chromatin and the neighbours'."""
 ATYPIA = FORM.start
@@ -31,9 +33,11 @@ def describe(found: Detections) -> Array:
     atypia = size + 0.2 * (found.kinds.sum(axis=1) + 1)
     shape = np.c_[atypia, 1.5 * size, 20 * outline[:, 2] - 1.5, found.kinds / 1.5 + 0.5]
     chromatin = np.c_[found.texture[:, :5], 2 * found.texture[:, 5:]]
-    shared = np.c_[shape[:, 1:], chromatin[:, [1, 4, 6, 9]], found.embedding[:, :12]]
+    shared = np.c_[chromatin[:, [1, 4, 6, 9]], shape[:, 1:], found.embedding[:, :12]]
     around = _neighbourhoods(found.xy, found.chance, shared)
-    values = np.c_[found.logit / 2, found.appearance, shape, chromatin, 0.7 * found.embedding[:, :12], around]
+    faintness = 2 * np.maximum(around[:, shared.shape[1] + 1] - shared[:, 0], 0)
+    plainness = np.c_[found.logit / 2, size, faintness]
+    values = np.c_[plainness, found.appearance, shape, chromatin, 0.7 * found.embedding[:, :12], around]
     return np.clip(np.rint(values * _STEPS_PER_UNIT) + 128, 0, 255).astype(np.uint8)
 
 

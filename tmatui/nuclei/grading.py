@@ -3,26 +3,29 @@
 import cv2
 import numpy as np
 
-from tmatui.arrays import Array, Rgb
+from tmatui.arrays import Array
 from tmatui.imaging.field import Field
 from tmatui.imaging.segments import outlines
 from tmatui.imaging.stains import separate
 
 Cutoffs = tuple[float, float, float]
 
-DEFAULT_CUTOFFS: Cutoffs = (0.2, 0.4, 0.6)
-"""The DAB optical density from which a nucleus is 1+, 2+ and 3+."""
+DEFAULT_CUTOFFS: Cutoffs = (0.07, 0.4, 0.6)
+"""The DAB optical density, as `dab_inside` gives it, from which a nucleus is 1+, 2+ and 3+."""
 
-_RINGS = np.sqrt([1 / 6, 3 / 6, 5 / 6]) * 0.8
+_RINGS = (0.33, 0.57, 0.73)
 """Equal shares of the area within 0.8 of the way to the outline, which keeps clear of the neighbours."""
+_SURROUNDINGS_RADII = (0.4, 1.0)
+_DEEPEST_HAZE = 0.1
+_HIDDEN_BY_BLUE = 0.4
+_PLAINLY_BROWN = 0.4
 _REMAP_ROWS = 30_000
 
-
-def pixels_inside(rgb: Rgb, xy: Array, rays: Array) -> Rgb:
-    """An even sample of each outline's pixels, (n, samples, 3)."""
-    spokes = outlines(np.zeros_like(xy), rays).astype(np.float32)
-    points = xy[:, None].astype(np.float32) + np.hstack([spokes * np.float32(ring) for ring in _RINGS])
-    return sample(rgb, points)
+# A reader's calls are weighed on the scale log(DAB + _NOISE_FLOOR).
+_NOISE_FLOOR = 0.08
+_CALL_NOISE = 0.15
+_THRESHOLD_SPREAD = 0.35
+_SLIP = 0.04
 
 
 def sample(picture: Array, points: Array) -> Array:
@@ -35,12 +38,24 @@ def sample(picture: Array, points: Array) -> Array:
 
 
 def dab_inside(field: Field, xy: Array, rays: Array) -> Array:
-    """The mean DAB optical density within each outline, float32 (n,)."""
+    """The mean DAB optical density within each outline, float32 (n,).
+
+    Faint brown counts only for what stands out: the haze around the nucleus is taken off, and so is
+    the part that its haematoxylin hides from the eye. That makes the call depend less on a scanner's
+    contrast. The allowance shrinks to nothing at an optical density of 0.4.
+    """
     if not len(xy):
         return np.empty(0, np.float32)
-    dab = separate(pixels_inside(field.rgb, xy, rays), field.white, field.stains)[..., 1]
-    mean: Array = np.maximum(dab.mean(axis=1), 0)
-    return mean
+
+    def densities(rings: list[Array]) -> Array:
+        points = np.hstack([outlines(xy, ring) for ring in rings]).astype(np.float32)
+        return separate(sample(field.rgb, points), field.white, field.stains)
+
+    blue, brown = densities([rays * share for share in _RINGS]).mean(axis=1).T
+    around = np.sort(densities([rays + gap * field.radius_px for gap in _SURROUNDINGS_RADII])[..., 1], axis=1)
+    allowance = around[:, around.shape[1] // 10].clip(0, _DEEPEST_HAZE) + _HIDDEN_BY_BLUE * blue.clip(0, 0.5)
+    dab: Array = np.maximum(brown - allowance * (1 - brown / _PLAINLY_BROWN).clip(0, 1), 0)
+    return dab
 
 
 def dab_at(field: Field, xy: Array) -> Array:
@@ -70,14 +85,8 @@ def learn_cutoffs(dab: Array, stained: Array, cutoffs: Cutoffs = DEFAULT_CUTOFFS
     )
     margin = (levels[:, 0] - thresholds[:, None]) * (2 * levels[:, 1] - 1) / _CALL_NOISE
     likelihood = _SLIP + (1 - 2 * _SLIP) / (1 + np.exp(-margin))
-    log_posterior = np.log(likelihood) @ counts - 0.5 * ((thresholds - start) / _PRIOR_SPREAD) ** 2
+    log_posterior = np.log(likelihood) @ counts - 0.5 * ((thresholds - start) / _THRESHOLD_SPREAD) ** 2
     mass = np.cumsum(np.exp(log_posterior - log_posterior.max()))
     first = max(float(np.exp(thresholds[np.searchsorted(mass, mass[-1] / 2)])) - _NOISE_FLOOR, 0.01)
     second = max(cutoffs[1], 1.25 * first)
     return round(first, 3), round(second, 3), round(max(cutoffs[2], 1.25 * second), 3)
-
-
-_NOISE_FLOOR = 0.05
-_CALL_NOISE = 0.12
-_PRIOR_SPREAD = 0.3
-_SLIP = 0.04

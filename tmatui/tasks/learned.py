@@ -19,9 +19,9 @@ from tmatui.nuclei.network import NETWORK_FILE, WORKING_RADIUS_PX, sigmoid
 from tmatui.tasks.method import Method, Options
 from tmatui.tasks.task import BACKGROUND
 
-_FEATURES_VERSION = 2
+_FEATURES_VERSION = 3
 
-H = dict(off=0.3, di=0.5, dl=0.3, da=0.08, df=0.05, ci=2, ca=0.5, cm=0.6, cf=0.22, cb=3, bal=1, dd=0.5)
+H = dict(off=0.2, di=0.5, dl=0.3, da=0.08, df=0.05, ci=2, ca=0.5, cm=0.6, cf=0.22, cb=3, bal=1, dd=0.5)
 
 
 def downsample(calibration: Calibration) -> float:
@@ -39,7 +39,7 @@ def analyse(field: Field) -> Segments:
 def _detection(segments: Segments) -> tuple[Array, Array]:
     x = unpack(segments.features)
     logit = np.log(segments.prior + 1e-6) - np.log(1 - segments.prior + 1e-6)
-    scale = np.r_[H["dl"], np.full(FORM.start - 1, H["da"]), np.full(x.shape[1] - FORM.start, H["df"])]
+    scale = np.r_[np.full(3, H["dl"]), np.full(FORM.start - 3, H["da"]), np.full(x.shape[1] - FORM.start, H["df"])]
     return logit - H["off"], np.c_[x * scale, H["dd"] * _brownness(segments)]
 
 
@@ -84,7 +84,18 @@ def fit(examples: Examples, options: Options) -> Learned:
     malignant, benign = examples.labels == "malignant", examples.labels == "benign"
     offset, design = _detection(examples.segments)
     c = design.mean(0)
-    nucleus = c, fit_logistic(np.c_[np.full(len(design), H["di"]), design - c], examples.labels != BACKGROUND, offset)
+    nucleus = (
+        c,
+        fit_logistic(
+            np.c_[
+                np.full(len(design), H["di"]),
+                design - c,
+                np.full(len(design), 4 * max(0, 1 - min(m := np.mean(examples.labels == BACKGROUND), 1 - m) / 0.2)),
+            ],
+            examples.labels != BACKGROUND,
+            offset,
+        ),
+    )
     if not (malignant.any() and benign.any()):
         return Learned(nucleus, (1.0 + float(malignant.any()) - float(benign.any())) / 2, options.seed)
     s, y = examples.segments[malignant | benign], malignant[malignant | benign]
