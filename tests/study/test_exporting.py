@@ -58,6 +58,7 @@ def test_export_then_import_is_the_identity(study, tmp_path, seed, ending):
     import_files(study, [path])
     expected = {mark for mark in marks if ending == "geojson" or isinstance(mark, Label)}
     assert {*study.store.records(Label), *study.store.records(Area)} == expected
+    assert study.settings.readers[0] == min(marks[:40], key=lambda label: label.time).reader
 
 
 def test_geojson_is_what_qupath_loads(study, tmp_path):

@@ -3,6 +3,7 @@
 One bad feature makes QuPath refuse the whole file, so every polygon is made valid and every class has a colour.
 """
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 
@@ -27,7 +28,12 @@ _OUTLINE_TOLERANCE_PX = 0.25
 
 
 def collection(features: Iterable[str]) -> bytes:
-    return ('{"type":"FeatureCollection","features":[\n' + ",\n".join(features) + "\n]}\n").encode()
+    data = io.BytesIO()  # a slide's outlines take hundreds of megabytes, which are held only once
+    data.write(b'{"type":"FeatureCollection","features":[')
+    for count, feature in enumerate(features):
+        data.write(f"{',' if count else ''}\n{feature}".encode())
+    data.write(b"\n]}\n")
+    return data.getvalue()
 
 
 def label_feature(label: Label) -> str:

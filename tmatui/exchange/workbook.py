@@ -14,6 +14,7 @@ from openpyxl.utils.escape import unescape
 
 from tmatui.errors import TmatuiError
 from tmatui.exchange.source import MAX_BYTES
+from tmatui.exchange.table_writer import XLSX_MAX_ROWS
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
@@ -29,7 +30,7 @@ def worksheets(path: Path, data: bytes, max_cells: int) -> list[tuple[str, list[
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
                     rows = _rows(path, sheet, max_cells)
-                    _fill_merged(rows, _MERGED.findall(archive.read(sheet._worksheet_path)))
+                    _fill_merged(rows, _MERGED.findall(archive.read(sheet._worksheet_path)), max_cells)
                     sheets.append((sheet.title, rows))
             return sheets
     except TmatuiError:
@@ -42,10 +43,10 @@ def _rows(path: Path, sheet: Any, max_cells: int) -> list[list[str]]:
     sheet.reset_dimensions()  # the stated size is often wrong
     rows, cells = [], 0
     for row in sheet.iter_rows():
-        cells += len(row) + 1
-        if cells > max_cells:
-            raise TmatuiError(f"{path}: more than {max_cells:,} cells; split the table")
-        rows.append([_shown(cell) for cell in row])
+        cells += len(row)
+        if cells > max_cells or len(rows) > XLSX_MAX_ROWS:
+            raise TmatuiError(f"{path}: more than {max_cells:,} cells or {XLSX_MAX_ROWS:,} rows; split the table")
+        rows.append(list(map(_shown, row)))
     return rows
 
 
@@ -65,7 +66,7 @@ def _shown(cell: Any) -> str:
     return f"{int(value):0{digits}d}"
 
 
-def _fill_merged(rows: list[list[str]], ranges: list[bytes]) -> None:
+def _fill_merged(rows: list[list[str]], ranges: list[bytes], max_cells: int) -> None:
     """A case that is merged over several cores belongs to each. A title merged over the table stays one cell."""
     width = max(map(len, rows), default=0)
     first_full = next((number for number, row in enumerate(rows, start=1) if sum(map(bool, row)) > 1), 0)
@@ -73,6 +74,9 @@ def _fill_merged(rows: list[list[str]], ranges: list[bytes]) -> None:
         left, top, right, bottom = range_boundaries(merged.decode())
         if first_full <= top <= len(rows) and left <= len(rows[top - 1]):
             value, right = rows[top - 1][left - 1], min(right, 2 * width)
+            max_cells -= (min(bottom, len(rows)) - top + 1) * right
+            if max_cells < 0:
+                raise ValueError("too many merged cells")
             for row in rows[top - 1 : bottom]:
                 row.extend([""] * (right - len(row)))
                 row[left - 1 : right] = [value] * (right - left + 1)

@@ -148,16 +148,16 @@ def _write_geojson(study: Study, path: Path, scores: Sequence[ImageScore]) -> No
     from tmatui.exchange.geojson_writer import collection
 
     with_nuclei = {score.image for score in scores if score.nuclei}
-    features = {file: list(_features(study, file, with_nuclei)) for file in study.layout().files}
-    if len(features) > 1:
+    stems = output_stems(study.layout().files)
+    if len(stems) > 1:
         folder = path.with_name(f"{path.stem}-by-image")
-        parts = {_replaceable(study, folder / f"{stem}.geojson"): file for file, stem in output_stems(features).items()}
+        parts = {_replaceable(study, folder / f"{stem}.geojson"): file for file, stem in stems.items()}
         for part, file in parts.items():
             with file_errors(part, "write"):
                 part.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(part, collection(features[file]))
+            replace_file(part, collection(_features(study, file, with_nuclei)))
         log.info("For QuPath, %s holds the same with a file for each image", folder)
-    replace_file(path, collection(feature for of_file in features.values() for feature in of_file))
+    replace_file(path, collection(feature for file in stems for feature in _features(study, file, with_nuclei)))
 
 
 def _features(study: Study, file: str, with_nuclei: set[str]) -> Iterator[str]:

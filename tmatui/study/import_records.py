@@ -161,7 +161,7 @@ class Translator:
     def _slides_of(self, path: Path, maps: Sequence[TmaMap]) -> dict[str, TmaMap]:
         """A map's slide is given by --image, the sheet's name or the file's name, or is the only one."""
         shapes = {file: shape for file in self._layout.files if (shape := grid_shape(self._layout, file))}
-        by_title = {slide.name: one for one in maps if (slide := self._names.find(one.title, one.source))}
+        by_title = {named.name: one for one in maps if (named := self._names.find(one.title, one.source))}
         by_title = {slide: one for slide, one in by_title.items() if slide in shapes}
         if by_title and not self._chosen:
             return by_title

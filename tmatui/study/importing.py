@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tmatui.errors import TmatuiError
 from tmatui.exchange.classes import PATCH_CLASSES, POINT_CLASSES, SKIP, Remapping, unknown_classes
 from tmatui.exchange.importers import read_file
@@ -19,6 +17,7 @@ from tmatui.store.records import Area, File, Image, Label, Record
 from tmatui.store.store import Store
 from tmatui.study.import_records import UNDATED, ImportOptions, Incoming, Translator
 from tmatui.study.layout import Layout
+from tmatui.study.marks import points_of
 from tmatui.study.settings import require_one_of
 from tmatui.study.study import Study
 from tmatui.tasks.task import NUCLEI
@@ -61,7 +60,9 @@ def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> l
             tally.update({(NOT_TAKEN, what, ""): count for what, count in (+incoming.left_out).items()})
             counts += [ImportCount(str(path), kind, key[0], count, *key[1:]) for key, count in tally.items()]
         what = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
-        study.commit(f"import {what}", merge.put.values(), merge.remove)
+        # Oldest first, because readers rank in the order of their first labels.
+        put = sorted(merge.put.values(), key=lambda record: getattr(record, "time", 0))
+        study.commit(f"import {what}", put, merge.remove)
 
     for warning in dict.fromkeys(warning for _, incoming in files.values() for warning in incoming.warnings):
         log.warning("%s", warning)
@@ -171,7 +172,7 @@ class _Merge:
                 from tmatui.scoring.matching import match_points
 
                 reach_px = layout.batches[layout.files[file].batch].radius_px / 2
-                pairs = match_points(*(np.array([(one.x, one.y) for one in side]) for side in (new, old)), reach_px)
+                pairs = match_points(points_of(new), points_of(old), reach_px)
                 yield from ((new[first].key, old[second]) for first, second in zip(*pairs, strict=True))
 
 
