@@ -8,55 +8,68 @@ import numpy as np
 
 from tmatui.arrays import Array
 from tmatui.nuclei.grading import sample
-from tmatui.nuclei.network import APPEARANCE, Detections
+from tmatui.nuclei.network import APPEARANCE, Detections, sigmoid
 
-PLAINNESS = slice(0, 3)
-"""The columns that readers differ most on, in what they count: the network's logit, size and faintness."""
-LOOKS = slice(PLAINNESS.stop, PLAINNESS.stop + APPEARANCE)
-"""Columns that DAB changes. Like the first three, they tell a nucleus from background and nothing else."""
-FORM = slice(LOOKS.stop, None)
-"""The columns that DAB leaves nearly alone: shape, chromatin and the neighbours'."""
-ATYPIA = FORM.start
-"""The column that says how large and tumour-like a nucleus is."""
+GROUPS = {"plainness": 4, "looks": APPEARANCE, "atypia": 1, "form": 26, "near": 21, "far": 42}
+"""The columns, in order. DAB changes the first two groups, and leaves the others nearly alone.
+
+plainness   what readers differ on in counting: the network's logit, size, faintness, and brown
+looks       the network's summary of the candidate
+atypia      how large and tumour-like it is
+form        shape and chromatin
+near, far   the same of the neighbours, and how crowded they are; far, also of the epithelial ones alone
+"""
 
 _STEPS_PER_UNIT = 20
+_EMBEDDING_USED = 12
 _CELL_PX = 8
-_NEIGHBOURHOODS_PX = (16, 36)
+_NEAR_PX, _FAR_PX = 16, 36
 _FARTHEST_CELLS = 11
 """With what the network itself sees, this stays within a tile's margin."""
 
 
-def describe(found: Detections) -> Array:
+def describe(found: Detections, dab: Array) -> Array:
     """uint8 (n, features)."""
     size = 4 * np.log(found.radius_px / 6)
-    outline = np.abs(np.fft.rfft(found.rays / found.radius_px[:, None], axis=1)) / found.rays.shape[1]
+    elongation = np.abs(np.fft.rfft(found.rays / found.radius_px[:, None], axis=1)[:, 2]) / found.rays.shape[1]
     atypia = size + 0.2 * (found.kinds.sum(axis=1) + 1)
-    shape = np.c_[atypia, 1.5 * size, 20 * outline[:, 2] - 1.5, found.kinds / 1.5 + 0.5]
+    shape = np.c_[1.5 * size, 20 * elongation - 1.5, found.kinds / 1.5 + 0.5]
     chromatin = np.c_[found.texture[:, :5], 2 * found.texture[:, 5:]]
-    shared = np.c_[chromatin[:, [1, 4, 6, 9]], shape[:, 1:], found.embedding[:, :12]]
-    around = _neighbourhoods(found.xy, found.chance, shared)
-    faintness = 2 * np.maximum(around[:, shared.shape[1] + 1] - shared[:, 0], 0)
-    plainness = np.c_[found.logit / 2, size, faintness]
-    values = np.c_[plainness, found.appearance, shape, chromatin, 0.7 * found.embedding[:, :12], around]
-    return np.clip(np.rint(values * _STEPS_PER_UNIT) + 128, 0, 255).astype(np.uint8)
+    embedding = found.embedding[:, :_EMBEDDING_USED]
+
+    shared = np.c_[chromatin[:, [1, 4, 6, 9]], shape, embedding]
+    near, far = (_neighbourhood(found.xy, shared, found.chance, sigma_px) for sigma_px in (_NEAR_PX, _FAR_PX))
+    epithelium = _neighbourhood(found.xy, shared, found.chance * sigmoid(2 * found.kinds[:, 1]), _FAR_PX)
+
+    faintness = 2 * np.maximum(far[:, 0] - shared[:, 0], 0)
+    plainness = np.c_[found.logit / 2, size, faintness, 1.5 * brownness(dab)]
+    values = np.c_[plainness, found.appearance, atypia, shape, chromatin, 0.7 * embedding, near, far, epithelium]
+    packed: Array = np.clip(np.rint(values * _STEPS_PER_UNIT) + 128, 0, 255).astype(np.uint8)
+    return packed
 
 
 def unpack(features: Array) -> Array:
     return (features.astype(np.float32) - 128) / _STEPS_PER_UNIT
 
 
-def _neighbourhoods(xy: Array, chance: Array, values: Array) -> Array:
-    """At each scale, the mean of the nearby nuclei's (n, k) values and how crowded they are."""
-    cells = (xy // _CELL_PX).astype(int)
-    weighted = np.c_[values * chance[:, None], chance].astype(np.float32)
-    columns, lines = cells.max(axis=0, initial=0) + 2
-    grid = np.zeros((lines + 1, columns + 1, weighted.shape[1]), np.float32)
-    np.add.at(grid, (cells[:, 1] + 1, cells[:, 0] + 1), weighted)
-    points = ((xy + _CELL_PX / 2) / _CELL_PX).astype(np.float32)[:, None]
-    parts = []
-    for sigma in np.array(_NEIGHBOURHOODS_PX) / _CELL_PX:
-        kernel = cv2.getGaussianKernel(2 * min(round(2.5 * sigma), _FARTHEST_CELLS) + 1, sigma)
-        kernel /= kernel.max()
-        sums = sample(cv2.sepFilter2D(grid, -1, kernel, kernel, borderType=cv2.BORDER_CONSTANT), points)[:, 0]
-        parts += [sums[:, :-1] / (sums[:, -1:] + 0.1), np.log(sums[:, -1:] + 0.3) - 1]
-    return np.hstack(parts)
+def by_group(**values: float) -> Array:
+    """A value for each column: its group's, or 0."""
+    return np.repeat([values.get(group, 0.0) for group in GROUPS], list(GROUPS.values()))
+
+
+def brownness(dab: Array) -> Array:
+    """From 0 to 1."""
+    return np.tanh(dab / 0.3)
+
+
+def _neighbourhood(xy: Array, values: Array, weights: Array, sigma_px: float) -> Array:
+    """Around each point, the weighted mean of the (n, k) values, and the log of the weight: (n, k + 1)."""
+    columns, lines = (xy // _CELL_PX).astype(int).T + 1
+    grid = np.zeros((lines.max(initial=0) + 2, columns.max(initial=0) + 2, values.shape[1] + 1), np.float32)
+    np.add.at(grid, (lines, columns), np.c_[values * weights[:, None], weights].astype(np.float32))
+    sigma = sigma_px / _CELL_PX
+    kernel = cv2.getGaussianKernel(2 * min(round(2.5 * sigma), _FARTHEST_CELLS) + 1, sigma)
+    kernel = kernel / kernel.max()
+    spread = cv2.sepFilter2D(grid, -1, kernel, kernel, borderType=cv2.BORDER_CONSTANT)
+    sums = sample(spread, (xy[:, None] / _CELL_PX + 0.5).astype(np.float32))[:, 0]
+    return np.hstack([sums[:, :-1] / (sums[:, -1:] + 0.1), np.log(sums[:, -1:] + 0.3) - 1])
