@@ -19,6 +19,7 @@ def map_of(tmp_path, text):
         "Row;A;B;C\n1;007;007;P-12\n2;P-12;empty;liver control\n",
         ",Col 3,Col 2,Col 1\nRow B,007,007,P-12\nRow A,P-12,-,liver control\n",
         "1,2,3\n007,007,P-12\nP-12,,liver control\n",
+        "1,2,3\nA,007,007,P-12\nB,P-12,,liver control\n",
         "A,007,007,P-12\nB,P-12,,liver control\n",
         "Block 4, second cut\n\n;1;2;3\nA;007;007;P-12\nB;P-12;;liver control\n",
         "Breast TMA 2,,\n007,007,P-12\n,,\nP-12,,liver control\n\nCut in May,,\n",
@@ -37,6 +38,8 @@ def test_a_map_reads_the_same_however_it_is_laid_out(tmp_path, text):
     [
         ("1,2,3\n4,5,6\n", [["1", "2", "3"], ["4", "5", "6"]]),
         ("1,3,5\n2,4,6\n", [["1", "3", "5"], ["2", "4", "6"]]),
+        ("1,2,3\n1,2,3\n", [["1", "2", "3"], ["1", "2", "3"]]),
+        ("1,1,1\n2,2,2\n", [["1", "1", "1"], ["2", "2", "2"]]),
         ("P1,,\nP2,P3,P4\n", [["P1", "", ""], ["P2", "P3", "P4"]]),
         ("P1,P2\n,\nP3,P4\n", [["P1", "P2"], ["", ""], ["P3", "P4"]]),
         ("P1,P2,\n,,\n", [["P1", "P2", ""], ["", "", ""]]),

@@ -59,7 +59,7 @@ def test_a_workbook_has_a_sheet_for_each_slide(slides, tmp_path):
 def test_a_list_names_cores_or_images(slides):
     take(slides, "list.csv", "Slide;Core;Patient\na;A-01;007\nb.png;b3;007\n")
     take(slides, "more.csv", "core,case\nA2,008\n", image="b.png")
-    take(slides, "eye.csv", "image,percent_positive\nc.png,40 %\n")
+    take(slides, "eye.csv", "image,core,percent_positive\nc.png,2,40 %\n")
     assert cases_of(slides, "a.png")[0] == "007"
     assert cases_of(slides, "b.png") == ["", "008", "", "", "", "007"]
     assert slides.layout().image("c.png").by_eye_percent == 40

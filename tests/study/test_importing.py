@@ -58,10 +58,11 @@ def test_one_name_in_two_folders_needs_its_folder(tmp_path, cores, take):
         ("b.csv", "x (µm),y (µm)\n5,5\n", "no pixel size"),
         ("d.csv", "x,y\n1,2\n", "--image"),
         ("b.csv", "image,x,y\nb.png,1,2\nd.png,1,2\n", "line 3: the study has no image named 'd.png'"),
+        ("b.csv", "image,x,y\na.png,1,2\n,5,6\nc.png,1,2\n", "line 3: names no image"),
         ("b.csv", "image,case\nb.png,1\nb.png,2\n", "line 3: b.png is listed again"),
         ("b.csv", "p1,p2\np3,p4\n", "2 x 2 .* no grid"),
         ("b.json", '{"type": "Point", "coordinates": [NaN, 2]}', "outside"),
-        ("b.json", '{"type": "Polygon", "coordinates": [[[0, 0], [9, 0], [9, 9]]]}', "unclassified=malignant"),
+        ("b.json", '{"type": "Polygon", "coordinates": [[[0, 0], [9, 0], [9, 9]]]}', "unclassified=exclude"),
     ],
 )
 def test_one_bad_file_leaves_the_study_unchanged(study, take, name, text, message):

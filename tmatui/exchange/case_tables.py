@@ -27,12 +27,15 @@ def read_case_list(sheet: Sheet) -> Found | None:
             raise sheet.error(line, "no image is named: complete or delete the line")
         if by_eye is not None and not 0 <= by_eye <= 100:
             raise sheet.error(line, f"{by_eye:g} is not a percentage from 0 to 100")
-        slide = slide if image == core else image
-        name = f"{slide}/{core}" if slide and core and not image.endswith(f"/{core}") else image
-        stated = as_case(case) if "case" in table else None
-        found.facts.append(
-            ImageFacts(where=sheet.where(line), image=name, case=stated, control=control, by_eye_percent=by_eye)
+        facts = ImageFacts(
+            where=sheet.where(line),
+            image=(slide or core) if image == core else image,
+            core=core,
+            case=as_case(case) if "case" in table else None,
+            control=control,
+            by_eye_percent=by_eye,
         )
+        found.facts.append(facts)
     return found
 
 

@@ -11,7 +11,6 @@ SKIP = "skip"
 UNCLASSIFIED = "unclassified"
 POINT_CLASSES = (*NUCLEI.classes, NUCLEUS, UNSURE)
 PATCH_CLASSES = (*PATTERNS.classes, UNSURE)
-AREA_KINDS = ("malignant", "benign", "include", "exclude")
 
 _OTHER_NAMES = {
     "malignant": ("tumor", "tumour", "cancer", "carcinoma"),

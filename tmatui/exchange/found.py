@@ -41,6 +41,8 @@ class ImageFacts:
 
     where: str
     image: str
+    core: str = ""
+    """Which core, if `image` proves to be a slide."""
     centre: tuple[float, float] | None = None
     """Where given, `image` is the slide, and the core is the one at this point."""
     case: str | None = None

@@ -120,14 +120,17 @@ def _headings(lines: Sequence[Line]) -> tuple[Line | None, int | None]:
         down = [below.cell(left) for below in lines[start + 1 :]]
         if _counts(line.cells[left + 1 :]) and _counts(down) and all(down):
             return line, left
-    # One of the two alone could be cases numbered 1, 2, 3; those would go on in the next row or column.
-    numbers = {cell for line in lines for cell in line.cells}
-    across, down = lines[0].cells[left:], [line.cell(left) for line in lines]
-    if len(across) > 1 and len(lines) > 1 and _counts(across) and str(len(across) + 1) not in numbers:
-        return lines[0], None
-    if len(down) > 1 and len(across) > 1 and _counts(down) and all(down) and str(len(down) + 1) not in numbers:
-        return None, left
-    return None, None
+    below = [cell for line in lines[1:] for cell in line.cells]
+    header = lines[0] if _stand_apart(lines[0].cells, below) else None
+    body = lines[1:] if header else lines
+    down, beside = [line.cell(left) for line in body], [cell for line in body for cell in line.cells[left + 1 :]]
+    return header, left if all(down) and _stand_apart(down, beside) else None
+
+
+def _stand_apart(cells: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether a lone run of 1, 2, 3 is headings. Cases so numbered would recur, or go on, in the other cells."""
+    run = [cell for cell in cells if cell]
+    return len(run) > 1 and any(others) and _counts(run) and {*run, str(len(run) + 1)}.isdisjoint(others)
 
 
 def _counts(cells: Sequence[str]) -> bool:

@@ -41,7 +41,8 @@ def worksheets(path: Path, data: bytes, max_cells: int) -> list[tuple[str, list[
 
 def _rows(path: Path, sheet: Any, max_cells: int) -> list[list[str]]:
     sheet.reset_dimensions()  # the stated size is often wrong
-    rows, cells = [], 0
+    rows: list[list[str]] = []
+    cells = 0
     for row in sheet.iter_rows():
         cells += len(row)
         if cells > max_cells or len(rows) > XLSX_MAX_ROWS:

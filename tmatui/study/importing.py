@@ -15,7 +15,9 @@ from tmatui.store.files import file_errors
 from tmatui.store.hdf5 import SIGNATURE
 from tmatui.store.records import Area, File, Image, Label, Record
 from tmatui.store.store import Store
-from tmatui.study.import_records import UNDATED, ImportOptions, Incoming, Translator
+from tmatui.study.import_cases import add_facts, add_maps, spell_cases_alike
+from tmatui.study.import_marks import add_areas, add_labels
+from tmatui.study.incoming import UNDATED, ImportContext, ImportOptions, Incoming
 from tmatui.study.layout import Layout
 from tmatui.study.marks import points_of
 from tmatui.study.settings import require_one_of
@@ -44,9 +46,8 @@ def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> l
     require_one_of("units", choices.units or "px", ("px", "um"))
     require_one_of("flip", choices.flip or "vertical", ("horizontal", "vertical"))
     require_one_of("rotation", str(choices.rotate), ("0", "90", "180", "270"))
-    layout = study.layout()
-    translator = Translator(layout, choices)
-    files = {path: _read(path, layout, translator) for path in map(Path, paths)}
+    context = ImportContext(study.layout(), choices)
+    files = {path: _read(context, path) for path in map(Path, paths)}
     if files and not any(incoming.marks or incoming.details for _, incoming in files.values()):
         path, (_, incoming) = next(iter(files.items()))
         only = ", ".join(f"{count} {what}" for what, count in (+incoming.left_out).items())
@@ -66,26 +67,33 @@ def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> l
 
     for warning in dict.fromkeys(warning for _, incoming in files.values() for warning in incoming.warnings):
         log.warning("%s", warning)
-    for name in translator.remapping.unused:
+    for name in context.remapping.unused:
         log.warning("--map: nothing that was imported is called %r", name)
     return counts
 
 
-def _read(path: Path, layout: Layout, translator: Translator) -> tuple[str, Incoming]:
+def _read(context: ImportContext, path: Path) -> tuple[str, Incoming]:
     with file_errors(path, "read"):
         if not path.is_file():
             raise TmatuiError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
         with path.open("rb") as file:
             is_study = file.read(len(SIGNATURE)) == SIGNATURE
     if is_study:
-        return "study", _other_study(path, layout, translator.remapping)
-    parts = read_file(path)
-    return ", ".join(dict.fromkeys(kind for kind, _ in parts)), translator.incoming(path, [found for _, found in parts])
+        return "study", _other_study(path, context.layout, context.remapping)
+    parts, incoming = read_file(path), Incoming(path)
+    for _, found in parts:
+        incoming.left_out += found.left_out
+        add_labels(context, incoming, found)
+        add_areas(context, incoming, found.regions)
+        add_facts(context, incoming, found.facts)
+    add_maps(context, incoming, [found.tma_map for _, found in parts if found.tma_map])
+    spell_cases_alike(context, incoming)
+    return ", ".join(dict.fromkeys(kind for kind, _ in parts)), incoming
 
 
 def _other_study(path: Path, layout: Layout, remapping: Remapping) -> Incoming:
     """Its labels and areas, on whichever of our files has the same content."""
-    other, incoming = Store.open(path, "", read_only=True), Incoming()
+    other, incoming = Store.open(path, "", read_only=True), Incoming(path)
     by_content = defaultdict(list)
     for file in layout.files.values():
         by_content[file.sha256].append(file.name)

@@ -3,7 +3,7 @@ import csv
 import pytest
 from PIL import Image
 
-from tmatui.study.cases import with_case
+from tmatui.study.maps import with_case
 from tmatui.study.scores import total
 
 
