@@ -1,47 +1,52 @@
 """Train the built-in pattern model: `python -m training.patterns DATA`. Run it whenever the detector changes.
 
 DATA/patterns holds Human Protein Atlas cores, with cores.csv (image, pattern, antibody) and patches.csv
-(image, x, y, label); DATA/training holds the detector's ER and PR sets.
+(image, x, y, label); DATA/training holds the detector's sets.
 """
 
 import argparse
 import csv
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tmatui.arrays import Array, Rgb
+from tmatui.arrays import Array, Rgb, Triple
 from tmatui.imaging.drawn import GLASS, draw_core
-from tmatui.imaging.field import Field
+from tmatui.imaging.field import Calibration, Field
 from tmatui.imaging.picture import Box
 from tmatui.imaging.readers import open_picture
-from tmatui.imaging.stains import Stains, optical_density, separate
+from tmatui.imaging.stains import Stains, estimate_stains, optical_density, separate
 from tmatui.imaging.tissue import overview, white_point
 from tmatui.learning.questions import Chain, refine
 from tmatui.nuclei.calibration import calibrate
 from tmatui.nuclei.grading import dab_at
-from tmatui.patterns.location import CONTRASTS, FEATURES, TISSUE, location_features
+from tmatui.nuclei.network import WORKING_RADIUS_PX
+from tmatui.patterns.location import FEATURES, TISSUE, location_features
 from tmatui.patterns.patches import PATCH_MPP, PATCH_PX, grid_shape
 from tmatui.tasks.task import PATTERNS
+from training import staining
+from training.crops import counterstained, random_cuts
+from training.sources import read_sections
 
 BUILT_IN_FILE = Path(__file__).parents[1] / "tmatui" / "tasks" / "patterns.json"
 LABELLED, RESTAINED, BY_CORE, BY_RULE = "labelled", "restained", "by its core", "by rule"
 
-_SPREADS = np.array([0.5 * np.isin(FEATURES, TISSUE), np.full(len(FEATURES), 0.4), 0.2 * np.isin(FEATURES, CONTRASTS)])
-"""Which features each question may use, and how freely. Nuclear or cytoplasmic is told by the contrasts alone."""
-_RESTAININGS = 2
+_SPREADS = np.array([[0.5], [0.4], [0.2]]) * [np.isin(FEATURES, TISSUE), *np.ones((2, len(FEATURES)))]
+"""How freely each question may use each feature. Whether there is tissue has nothing to do with the brown."""
 _PATCHES_BY_CORE = 60
-_DRAWN_CORES = 60
+_DRAWN_CORES = 45
+_RESTAINED_CUTS = 600
 _STEROID_RECEPTOR_RADII_PX = {"endonuke": 5.0, "endonet-40x": 10.0}
 _DABS = np.array([Stains().dab, (0.20, 0.60, 0.77), (0.40, 0.57, 0.71)])
 _NUCLEAR_SHARE = 0.07
 """Of a patch that brown nuclei cover, for a rule to call it nuclear."""
+_CYTOPLASMIC_SHARE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +66,12 @@ class Patches:
 
 def collect(data: Path) -> Patches:
     random = np.random.default_rng(0)
-    parts = [*_atlas(data / "patterns", random), *_steroid_receptors(data / "training"), *_drawn(random)]
+    parts = [
+        *_atlas(data / "patterns", random),
+        *_steroid_receptors(data / "training"),
+        *_sections(data / "training", random),
+        *_drawn(random),
+    ]
     return Patches(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Patches)))
 
 
@@ -76,14 +86,16 @@ def train(patches: Patches) -> Chain:
 def _atlas(folder: Path, random: Generator) -> Iterator[Patches]:
     """The labelled patches, as they are and as another laboratory might stain them; and each core's other brown."""
     cores, labelled = _rows(folder / "cores.csv"), _rows(folder / "patches.csv")
+    batch = _calibration([folder / core["image"] for core in cores], None, PATCH_MPP)
     for core in cores:
-        field = _read(folder / core["image"], None, PATCH_MPP)
+        field = _read(folder / core["image"], batch)
         labels = _no_labels(field)
         for patch in labelled:
             if patch["image"] == core["image"]:
                 labels[int(patch["y"]) // PATCH_PX, int(patch["x"]) // PATCH_PX] = patch["label"]
-        for origin in [LABELLED] + [RESTAINED] * _RESTAININGS:
-            features = location_features(field if origin == LABELLED else _restain(field, random))
+        restained = (_restain(field, random) for _ in range(2))
+        for origin, variant in zip((LABELLED, RESTAINED, RESTAINED), (field, *restained), strict=True):
+            features = location_features(variant)
             yield _patches(features, labels, origin, core["image"], core["antibody"])
             brown = (labels == "") & (_amount(features, "clear brown") > 0.06)
             brown &= random.random(brown.shape) * brown.sum() < _PATCHES_BY_CORE
@@ -93,13 +105,42 @@ def _atlas(folder: Path, random: Generator) -> Iterator[Patches]:
 def _steroid_receptors(folder: Path) -> Iterator[Patches]:
     """Two more nuclear antibodies. A patch is nuclear where enough of its annotated nuclei are brown."""
     for name, radius_px in _STEROID_RECEPTOR_RADII_PX.items():
-        for path in sorted((folder / name).glob("*.jpg")):
-            field = _read(path, radius_px, None)
+        paths = sorted((folder / name).glob("*.jpg"))
+        batch = _calibration(paths, radius_px, None)
+        for path in paths:
+            field = _read(path, batch)
             xy = np.array([(row["x"], row["y"]) for row in _rows(path.with_suffix(".csv"))], np.float32).reshape(-1, 2)
             edges = [np.arange(count + 1) * PATCH_PX for count in grid_shape(field.rgb)]
             brown = np.histogram2d(xy[:, 1], xy[:, 0], edges, weights=dab_at(field, xy) > 0.25)[0]
             labels = np.where(brown * np.pi * (radius_px / PATCH_PX) ** 2 > _NUCLEAR_SHARE, "nuclear", "")
             yield _patches(location_features(field), labels, BY_RULE, path.name, name)
+
+
+def _sections(folder: Path, random: Generator) -> Iterator[Patches]:
+    """Outlined sections of many tissues, re-stained with no DAB, with DAB in nuclei, or with DAB around them."""
+    outlined = [section for section in read_sections(folder, held_out=False) if section.instances is not None]
+    for number, cut in enumerate(islice(random_cuts(outlined, random, 3 * PATCH_PX), _RESTAINED_CUTS)):
+        plain, in_nuclei = counterstained(cut, random), cut.instances > 0
+        label = ("connective", "nuclear", "cytoplasmic")[number % 3]
+        density = plain
+        if label == "nuclear":
+            density = staining.add_dab(random, plain, cut.instances, random.uniform(0.1, 1))
+        elif label == "cytoplasmic":
+            density = plain + _cytoplasm(in_nuclei, random)[..., None] * _some_dab(random)
+        brown = _per_patch((density - plain)[..., 2] > 0.15)
+        labels = np.where((brown == 0) & (_per_patch(in_nuclei) > 0.05), "connective", "")
+        labels = np.where(brown > (_NUCLEAR_SHARE if label == "nuclear" else _CYTOPLASMIC_SHARE), label, labels)
+        field = _photographed(staining.photograph(random, density), (240, 240, 240), WORKING_RADIUS_PX, random)
+        yield _patches(location_features(field), labels, BY_RULE, str(number), "re-stained sections")
+
+
+def _cytoplasm(in_nuclei: Array, random: Generator) -> Array:
+    """The density of DAB, even or granular, in a band about the nuclei."""
+    side_px, inside = len(in_nuclei), in_nuclei.astype(np.float32)
+    near = np.clip(6 * staining.blur(inside, random.uniform(3, 12)), 0, 1)
+    grain = np.exp(random.uniform(0.2, 1) * staining.smooth_noise(random, side_px, random.uniform(1.5, 5)))
+    outside = 1 - random.uniform(0.6, 1) * staining.blur(inside, 0.8)
+    return np.asarray(staining.log_uniform(random, 0.15, 0.9) * near * grain * outside)
 
 
 def _drawn(random: Generator) -> Iterator[Patches]:
@@ -111,28 +152,47 @@ def _drawn(random: Generator) -> Iterator[Patches]:
         core = draw_core(seed, 512, radius_px, percent, on_glass=bool(seed % 2), cytoplasm_dab=cytoplasm_dab)
         field = Field(core.rgb, GLASS, Stains(), radius_px)
         features, labels = location_features(field), _no_labels(field)
-        covered = cv2.resize(np.r_[0.0, core.stained][core.mask], labels.shape[::-1], interpolation=cv2.INTER_AREA)
+        covered = _per_patch(np.r_[False, core.stained][core.mask])
         brown = _amount(features, "faint brown")
         labels[(_amount(features, "pale tissue") > 0.6) & (covered == 0) & (brown < 0.02)] = "connective"
         labels[covered > _NUCLEAR_SHARE] = "nuclear"
-        labels[(brown > 0.25) & (cytoplasm_dab > 0)] = "cytoplasmic"
+        labels[(brown > _CYTOPLASMIC_SHARE) & (cytoplasm_dab > 0)] = "cytoplasmic"
         yield _patches(features, labels, BY_RULE, str(seed), "drawn")
 
 
 def _restain(field: Field, random: Generator) -> Field:
     """With both stains paler or darker, the DAB more so and of another hue, and the radius a little off."""
     dab = np.maximum(separate(field.rgb, field.white, field.stains)[..., 1:], 0)
-    change = random.uniform(0.5, 1.1) * random.dirichlet([0.5] * len(_DABS)) @ _DABS - field.stains.dab
+    change = random.uniform(0.5, 1.1) * _some_dab(random) - field.stains.dab
     density = (optical_density(field.rgb, field.white) + dab * change.astype(np.float32)) * random.uniform(0.6, 1.2)
     rgb: Rgb = np.minimum(np.float32(10) ** -density * np.array(field.white, np.float32), 255).astype(np.uint8)
-    return replace(field, rgb=rgb, radius_px=field.radius_px * random.uniform(0.85, 1.35))
+    return _photographed(rgb, field.white, field.radius_px * random.uniform(0.85, 1.35), random)
 
 
-def _read(path: Path, radius_px: float | None, mpp: float | None) -> Field:
+def _some_dab(random: Generator) -> Array:
+    return np.asarray(random.dirichlet([0.5] * len(_DABS)) @ _DABS, np.float32)
+
+
+def _photographed(rgb: Rgb, white: Triple, radius_px: float, random: Generator) -> Field:
+    """With its own stain vectors, or with the usual ones, as in a batch of unlike images."""
+    step = max(1, len(rgb) // 300)
+    own = estimate_stains(optical_density(rgb[::step, ::step], white).reshape(-1, 3))
+    return Field(rgb, white, own if random.random() < 0.6 else Stains(), radius_px)
+
+
+def _calibration(paths: Sequence[Path], radius_px: float | None, mpp: float | None) -> Calibration:
+    pictures = map(open_picture, paths)
+    return calibrate([(picture, Box(0, 0, picture.width, picture.height)) for picture in pictures], radius_px, mpp)
+
+
+def _read(path: Path, calibration: Calibration) -> Field:
     picture = open_picture(path)
-    box = Box(0, 0, picture.width, picture.height)
-    calibration = calibrate([(picture, box)], radius_px, mpp)
-    return Field(picture.read(box), white_point(overview(picture)[0]), calibration.stains, calibration.radius_px)
+    rgb = picture.read(Box(0, 0, picture.width, picture.height))
+    return Field(rgb, white_point(overview(picture)[0]), calibration.stains, calibration.radius_px)
+
+
+def _per_patch(mask: Array) -> Array:
+    return np.asarray(mask.reshape(-1, PATCH_PX, mask.shape[1] // PATCH_PX, PATCH_PX).mean(axis=(1, 3)))
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

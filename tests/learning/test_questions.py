@@ -9,7 +9,7 @@ FEATURES = CENTRES[CLASSES] + np.random.default_rng(0).normal(0, 0.4, (90, 2))
 
 
 def test_a_chain_learns_its_classes():
-    probabilities = refine(BLANK, FEATURES, CLASSES, 2.0).probabilities(CENTRES)
+    probabilities = refine(BLANK, FEATURES, CLASSES, 2.0).chain.probabilities(CENTRES)
     assert probabilities.diagonal().min() > 0.95
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 

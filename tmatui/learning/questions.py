@@ -29,6 +29,10 @@ class Chain:
         standard = (features.reshape(-1, len(self.mean)) - self.mean) / self.scale
         return np.asarray(np.c_[standard, np.ones(len(standard))])
 
+    def probabilities(self, features: Array) -> Array:
+        """(n, classes)."""
+        return _class_probabilities(self.design(features) @ self.weights.T)
+
 
 @dataclass(frozen=True, slots=True)
 class Refined:
@@ -43,10 +47,6 @@ class Refined:
     def chain(self) -> Chain:
         weights = self.start.weights + self.spreads * np.array([one.mean for one in self.corrections])
         return Chain(self.start.mean, self.start.scale, weights)
-
-    def probabilities(self, features: Array) -> Array:
-        """(n, classes)."""
-        return _class_probabilities(self.start.design(features) @ self.chain.weights.T)
 
     def draws(self, features: Array, count: int, random: np.random.Generator) -> Array:
         """(count, n, classes)."""

@@ -1,7 +1,7 @@
 """Where the brown lies relative to the nuclei: the features of the default pattern model.
 
-None of them is a hue or a texture. Those differ more between slides than between patterns, so a model that learns
-them fails on the next antibody.
+There is little of hue or fine texture here. Those differ more between slides than between patterns, so a model
+that learns them fails on the next antibody.
 """
 
 import math
@@ -24,7 +24,7 @@ AMOUNTS = (
     *("dab", "faint brown", "clear brown", "dark brown", "blue"),
     *("nuclei", "inside", "around", "excess inside", "excess around", "brown nuclei", "brown surroundings"),
 )
-"""Means over a patch."""
+"""Means over a patch. The features are their square roots."""
 _RATIOS = (
     ("inside", "around", 0.005),
     ("inside", "dab", 0.01),
@@ -32,8 +32,6 @@ _RATIOS = (
     ("excess inside", "excess all around", 0.002),
     ("brown nuclei", "brown surroundings", 0.01),
     ("stains together", "stains apart", 0.002),
-    ("brown blobs", "brown specks", 0.005),
-    ("brown blobs", "brown sheets", 0.005),
 )
 """Two amounts, and the amount below which their ratio fades to 1."""
 CONTRASTS = tuple(f"{upper} : {lower}{where}" for where in ("", ", nearby") for upper, lower, _ in _RATIOS)
@@ -46,6 +44,7 @@ TISSUE_DENSITY = 0.06
 _SMALLEST_RADIUS_PX = 3.75
 """The detector is shown nuclei smaller than it knows best. That more than halves its time, and enough are found."""
 _NEARBY = np.array([1, 2, 3, 2, 1]) / 9
+_WIDER_THAN_A_NUCLEUS = (13, 13)
 _LEVELS_PER_DENSITY = 128
 _BROWN_DENSITY = 0.2
 
@@ -108,15 +107,9 @@ def _of_pixels(field: Field, side_px: int) -> dict[str, Array]:
     densities = np.maximum(separate(field.rgb, field.white, field.stains), 0)
     haematoxylin, dab = cv2.split(cv2.convertScaleAbs(densities, alpha=_LEVELS_PER_DENSITY))
     both = cv2.add(haematoxylin, dab)
-    blue_spots, brown_nearby = cv2.subtract(haematoxylin, cv2.blur(haematoxylin, (13, 13))), cv2.blur(dab, (13, 13))
-    # An opening removes what is narrower than its square: first what is smaller than a nucleus, then nuclei too.
-    no_specks, sheets = (cv2.morphologyEx(dab, cv2.MORPH_OPEN, np.ones((side, side), np.uint8)) for side in (5, 13))
+    blue_spots = cv2.subtract(haematoxylin, cv2.blur(haematoxylin, _WIDER_THAN_A_NUCLEUS))
+    usual_dab = cv2.blur(dab, _WIDER_THAN_A_NUCLEUS)
     return {
-        "stains together": mean(cv2.min(blue_spots, cv2.subtract(dab, brown_nearby))) / _LEVELS_PER_DENSITY,
-        "stains apart": mean(cv2.min(blue_spots, cv2.subtract(brown_nearby, dab))) / _LEVELS_PER_DENSITY,
-        "brown specks": mean(cv2.subtract(dab, no_specks)) / _LEVELS_PER_DENSITY,
-        "brown blobs": mean(cv2.subtract(no_specks, sheets)) / _LEVELS_PER_DENSITY,
-        "brown sheets": mean(sheets) / _LEVELS_PER_DENSITY,
         "pale tissue": share_above(both, TISSUE_DENSITY),
         "dense tissue": share_above(both, 0.16),
         "haematoxylin": mean(haematoxylin) / _LEVELS_PER_DENSITY,
@@ -126,6 +119,8 @@ def _of_pixels(field: Field, side_px: int) -> dict[str, Array]:
         "clear brown": share_above(dab, 0.25),
         "dark brown": share_above(dab, 0.5),
         "blue": share_above(cv2.subtract(haematoxylin, dab), 0.16),
+        "stains together": mean(cv2.min(blue_spots, cv2.subtract(dab, usual_dab))) / _LEVELS_PER_DENSITY,
+        "stains apart": mean(cv2.min(blue_spots, cv2.subtract(usual_dab, dab))) / _LEVELS_PER_DENSITY,
     }
 
 

@@ -65,7 +65,7 @@ def pattern_sections(study: Study, antibodies: Path | None = None) -> Iterator[t
             yield split, Section(title, note=f"This needs {_NEEDS[split]}.")
             continue
         results = {name: cross_validate(classify, examples.labels, groups) for name, classify in methods.items()}
-        yield split, Section(title, _accuracies(results), f"{note} {_LEGEND if split == '10-fold' else ''}".strip())
+        yield split, Section(title, accuracies(results), f"{note} {_LEGEND if split == '10-fold' else ''}".strip())
         yield f"{split} confusion", Section(f"{title}: what each label was called", _confusions(results))
 
 
@@ -112,7 +112,7 @@ def _channels(study: Study, images: Sequence[Image], examples: Examples) -> Arra
     return channels
 
 
-def _accuracies(results: Mapping[str, Confusion]) -> list[dict[str, object]]:
+def accuracies(results: Mapping[str, Confusion]) -> list[dict[str, object]]:
     return [
         {"method": name, "patches": result.total, "accuracy": result.accuracy}
         | {label: result.recall(label) for label in result.classes}

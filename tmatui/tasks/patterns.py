@@ -16,7 +16,7 @@ from tmatui.imaging.field import Calibration, Field
 from tmatui.imaging.segments import Segments
 from tmatui.learning.model import Examples
 from tmatui.learning.questions import Chain, Refined, refine
-from tmatui.nuclei.network import NETWORK_FILE, sigmoid
+from tmatui.nuclei.network import NETWORK_FILE
 from tmatui.patterns.location import FEATURES, location_features
 from tmatui.patterns.patches import PATCH_MPP, centres, square_rays
 from tmatui.tasks.method import Method, Options
@@ -36,7 +36,7 @@ class PatternModel:
     seed: int
 
     def probabilities(self, segments: Segments) -> Array:
-        return self.refined.probabilities(segments.features)
+        return self.refined.chain.probabilities(segments.features)
 
     def draws(self, segments: Segments, count: int) -> Array:
         return self.refined.draws(segments.features, count, np.random.default_rng(self.seed))
@@ -58,7 +58,7 @@ def downsample(calibration: Calibration) -> float:
 def analyse(field: Field) -> Segments:
     grid = location_features(field)
     features = grid.reshape(-1, len(FEATURES))
-    tissue = sigmoid(built_in().design(features) @ built_in().weights[0]).astype(np.float32)
+    tissue = 1 - built_in().probabilities(features)[:, 0].astype(np.float32)
     dab = features[:, FEATURES.index("dab")] ** 2
     return Segments(centres(*grid.shape[:2]), square_rays(len(features)), features, dab, tissue)
 
