@@ -309,5 +309,5 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, rgb):
         for tag in ("ImageWidth", "ImageLength", "RowsPerStrip"):
             file.pages.first.tags[tag].overwrite(60_000)
     for name in ("huge.png", "huge.tif"):
-        with pytest.raises(TmatuiError, match="60000 × 60000 px .* limit"):
+        with pytest.raises(TmatuiError, match=r"60000 × 60000 px .* limit"):
             open_picture(tmp_path / name)

@@ -20,7 +20,7 @@ _DIMMEST_GLASS = 100
 _SAMPLE_PIXELS = 60_000
 
 
-def overview(picture: Picture, box: Box | None = None, side_px: int = 512) -> tuple[Rgb, float]:
+def overview(picture: Picture, box: Box | None = None, side_px: int = 512) -> tuple[Rgb, int]:
     """`box`, or else the whole picture, shrunk by a power of two to at most twice `side_px`; and that power."""
     box = box or Box(0, 0, picture.width, picture.height)
     downsample = 2 ** max(0, (max(box.width, box.height) // side_px).bit_length() - 1)

@@ -9,11 +9,14 @@ import numpy as np
 from tmatui.arrays import Array
 from tmatui.imaging.dearray.discs import Discs, find_discs
 from tmatui.imaging.dearray.lattice import Lattice, fit_lattice
-from tmatui.imaging.picture import Picture
-from tmatui.imaging.tissue import overview
+from tmatui.imaging.picture import Box, Picture
+from tmatui.imaging.tissue import PURE_WHITE, overview
 
 MAX_CORES = 2000
 
+_OVERVIEW_SIDES_PX = (800, 1600)
+_AMPLE_RADIUS_PX = 12
+"""Where cores are smaller in the first overview, the finer one is read."""
 _SURE_FIT, _SURE_GRAIN = 0.45, 0.45
 """As shares of a typical core's. The grid is made of the discs that reach both."""
 _LEAST_GRAIN = 0.2
@@ -58,17 +61,33 @@ def position_named(name: str) -> tuple[int, int] | None:
 
 def find_cores(picture: Picture) -> list[Core]:
     """Every place of the grid, row by row, then any cores outside it. Empty if nothing round is found."""
-    rgb, downsample = overview(picture, side_px=800)
-    discs = find_discs(rgb)
-    return _in_full_resolution(_arrange(discs), downsample) if discs else []
+    box = _scanned_part(picture)
+    for side_px in _OVERVIEW_SIDES_PX:
+        rgb, downsample = overview(picture, box, side_px)
+        discs = find_discs(rgb)
+        if downsample == 1 or (discs and np.median(discs.radius) >= _AMPLE_RADIUS_PX):
+            break
+    return [_in_full_resolution(core, box, downsample) for core in _arrange(discs)] if discs else []
+
+
+def _scanned_part(picture: Picture) -> Box:
+    """Some formats span the whole glass slide, and are blank wherever the scanner did not go."""
+    rgb, downsample = overview(picture)
+    x, y, width, height = cv2.boundingRect(255 - cv2.inRange(rgb, PURE_WHITE, PURE_WHITE))
+    margin = max(width, height, 100) // 10
+    left, top = (max(0, start - margin) * downsample for start in (x, y))
+    right, bottom = (x + width + margin) * downsample, (y + height + margin) * downsample
+    return Box(left, top, min(right, picture.width) - left, min(bottom, picture.height) - top)
 
 
 def _arrange(discs: Discs) -> list[Core]:
     plausible = discs.stands_out & (discs.fit > max(0.25, 0.5 * discs.fit.max()))
-    if not 0 < plausible.sum() <= MAX_CORES:
+    if not plausible.any():
         return []
     fit, grain = (values / max(np.median(values[plausible]), 1e-6) for values in (discs.fit, discs.grain))
     sure = np.flatnonzero(discs.stands_out & (fit > _SURE_FIT) & ((grain > _SURE_GRAIN) | (fit >= 1)))
+    if len(sure) > MAX_CORES:
+        return []
     lattice, on_lattice = fit_lattice(discs.xy[sure])
     lattice, placed = _fill_vacancies(lattice, sure[on_lattice], discs, np.flatnonzero(grain > _LEAST_GRAIN))
 
@@ -116,8 +135,6 @@ def _fill_vacancies(lattice: Lattice, placed: Array, discs: Discs, candidates: A
     return Lattice(lattice.steps, points[placed], places), placed
 
 
-def _in_full_resolution(cores: list[Core], downsample: float) -> list[Core]:
-    def full(length: float, shift: float = 0.5) -> float:
-        return round(float(length + shift) * downsample - shift, 1)
-
-    return [replace(core, x=full(core.x), y=full(core.y), radius=full(core.radius, 0)) for core in cores]
+def _in_full_resolution(core: Core, box: Box, downsample: int) -> Core:
+    x, y = (np.array([box.x, box.y]) // downsample + (core.x, core.y) + 0.5) * downsample - 0.5
+    return replace(core, x=round(float(x), 1), y=round(float(y), 1), radius=round(float(core.radius * downsample), 1))

@@ -36,13 +36,13 @@ def _is_array(cores: list[Core], mpp: float | None) -> bool:
     if len(present) < FEWEST_CORES:
         return False
     radius = float(np.median([core.radius for core in present]))
-    # A handful of pieces may fall into rows by chance, so they have to be rounder.
-    least_fit = 0.75 if len(present) < 9 else 0.55
+    # A handful of pieces may fall into rows by chance, so they have to be rounder and more alike.
+    least_fit, least_share = (0.65, 0.85) if len(present) < 9 else (0.55, 0.5)
     return bool(
         radius >= SMALLEST_RADIUS_PX
         and radius * (mpp or 0) <= LARGEST_RADIUS_UM
         and np.median([core.fit for core in present]) >= least_fit
-        and sum(core.tissue_share for core in cores) >= 0.5
+        and sum(core.tissue_share for core in cores) >= least_share
         and len(present) >= 0.35 * len(places)
         and sum("between" in core.doubt for core in present) < 0.25 * len(present)
     )

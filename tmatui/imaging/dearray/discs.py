@@ -11,6 +11,7 @@ from tmatui.imaging.tissue import PURE_WHITE, as_glass, white_point
 _FAINTEST_SHADE = 0.014
 """The share of light that the palest tissue takes: three or four grey levels."""
 _SMALLEST_RADIUS_PX = 5
+_GLASS_SAMPLES = 48
 _BLUR_PX = 0.7
 _RING_RADII = 1.25
 _LARGER_CORES = (1.0, 1.1, 1.22, 1.36, 1.52)
@@ -36,19 +37,14 @@ class Discs:
 
 def find_discs(rgb: Rgb) -> Discs | None:
     rgb = as_glass(rgb, PURE_WHITE)
-    is_white = cv2.inRange(rgb, PURE_WHITE, PURE_WHITE) > 0
-    # Pure white may be the glass, or padding around it: whichever shows the rounder pieces.
-    glasses = [_glass(rgb, is_white), *([np.float32(255)] if is_white.mean() > 0.05 else [])]
-    readings = [(*_commonest_radius(tissue), tissue) for tissue in (_tissue(rgb, glass) for glass in glasses)]
+    readings = [(*_commonest_radius(tissue), tissue) for tissue in _tissue_maps(rgb)]
     evidence, radius, tissue = max(readings, key=lambda reading: reading[0])
     return _described(_circles(tissue, radius), tissue, rgb) if evidence else None
 
 
 def has_several_discs(rgb: Rgb, least_radius_px: float) -> bool:
     """A quick look at a small picture, which spares single cores and fields the search for a grid."""
-    rgb = as_glass(rgb, PURE_WHITE)
-    for white in {white_point(rgb), *([PURE_WHITE] if (rgb == 255).mean() > 0.05 else [])}:
-        tissue = _tissue(rgb, np.array(white, np.float32))
+    for tissue in _tissue_maps(as_glass(rgb, PURE_WHITE)):
         for radius in _radii(max(least_radius_px, 3), max(tissue.shape) / 3.5):
             small, scale = _shrunk(tissue, radius, 5)
             discs = len(_peaks(_fit(small, radius * scale), radius * scale, 0.45)[0])
@@ -61,11 +57,18 @@ def _radii(smallest: float, largest: float) -> Array:
     return np.asarray(np.exp(np.arange(np.log(smallest), np.log(largest), 0.14)))
 
 
+def _tissue_maps(rgb: Rgb) -> list[Array]:
+    """Two where there is much pure white, which may be the glass or padding around it."""
+    is_white = cv2.inRange(rgb, PURE_WHITE, PURE_WHITE) > 0
+    glasses = [_glass(rgb, is_white), *([np.array(PURE_WHITE, np.float32)] if is_white.mean() > 0.05 else [])]
+    return [_tissue(rgb, glass) for glass in glasses]
+
+
 def _glass(rgb: Rgb, is_white: Array) -> Array:
     """The colour of the glass under each pixel: a quadratic surface, as slides are lit unevenly."""
-    small = cv2.resize(rgb, (96, 96), interpolation=cv2.INTER_NEAREST).reshape(-1, 3).astype(np.float32)
-    usable = cv2.resize(is_white.astype(np.uint8), (96, 96), interpolation=cv2.INTER_NEAREST).ravel() == 0
-    y, x = np.mgrid[-1:1:96j, -1:1:96j].reshape(2, -1)
+    small = cv2.resize(rgb, (_GLASS_SAMPLES,) * 2, interpolation=cv2.INTER_NEAREST).reshape(-1, 3).astype(np.float32)
+    usable = cv2.resize(is_white.astype(np.uint8), (_GLASS_SAMPLES,) * 2, interpolation=cv2.INTER_NEAREST).ravel() == 0
+    y, x = np.indices((_GLASS_SAMPLES,) * 2).reshape(2, -1) / _GLASS_SAMPLES
     terms = np.c_[np.ones_like(x), x, y, x * x, x * y, y * y]
     surface = np.broadcast_to(white_point(rgb), small.shape)
     for tolerance in (0.06, 0.03, 0.015, 0.01, 0.01):
@@ -74,7 +77,7 @@ def _glass(rgb: Rgb, is_white: Array) -> Array:
             break
         fitted = terms @ np.linalg.lstsq(terms[bare], small[bare])[0]
         surface = np.clip(fitted, small[bare].min(axis=0), small[bare].max(axis=0))
-    return cv2.resize(surface.reshape(96, 96, 3).astype(np.float32), rgb.shape[1::-1])
+    return cv2.resize(surface.reshape(_GLASS_SAMPLES, -1, 3).astype(np.float32), rgb.shape[1::-1])
 
 
 def _tissue(rgb: Rgb, glass: Array) -> Array:
@@ -118,7 +121,9 @@ def _commonest_radius(tissue: Array) -> tuple[float, float]:
     def evidence(radius: float) -> tuple[float, float]:
         small, scale = _shrunk(tissue, radius, 8)
         fit = _fit(small, radius * scale)
-        return float((fit[_peaks(fit, radius * scale, 0.2)] ** 4).sum() * radius**1.5), radius
+        fits = fit[_peaks(fit, radius * scale, 0.2)]
+        # Without a reward for being several, cores lose to the one large patch that they all lie on.
+        return float((fits**4).sum() * radius**1.5 * np.clip((fits > 0.6).sum(), 1, 4)), radius
 
     largest = min(tissue.shape) / 2
     if largest <= _SMALLEST_RADIUS_PX:

@@ -71,8 +71,17 @@ class Lattice:
                 if abs(way[1 - axis]) > DOUBTFUL_STEPS:
                     reasons[smaller_side] = f"the {AXES[1 - axis]}s of its block do not line up with the rest"
         for axis, name in enumerate(AXES):
-            reasons[strays[:, axis]] = f"lies between two {name}s"
+            reasons[strays[:, axis] | self._out_of_line(axis)] = f"lies between two {name}s"
         return list(reasons)
+
+    def _out_of_line(self, axis: int) -> Array:
+        """Points that agree with neither of the two nearest in their line, as when a few have drifted together."""
+        apart = np.abs(self.places[:, None] - self.places[None])
+        along = np.where((apart[..., axis] == 0) & (apart[..., 1 - axis] > 0), apart[..., 1 - axis], np.inf)
+        nearest = np.argsort(along, axis=1)[:, :2]
+        offsets = np.abs(self.points[nearest, axis] - self.points[:, None, axis])
+        offsets[np.isinf(np.take_along_axis(along, nearest, axis=1))] = np.inf
+        return np.asarray(np.isfinite(offsets[:, 0]) & (offsets.min(axis=1) > 1.25 * DOUBTFUL_STEPS))
 
 
 def fit_lattice(xy: Array) -> tuple[Lattice, Array]:

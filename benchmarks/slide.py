@@ -1,0 +1,85 @@
+"""A gigapixel slide from scan and map to the table of cases: memory, time, and agreement with its cores alone.
+
+    python -m benchmarks.slide DATA
+
+DATA/cores holds JPEG images of single cores, about 3100 px across at 0.23 µm a pixel.
+"""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tmatui.imaging.dearray.cores import core_name
+from tmatui.imaging.drawn_slide import write_slide
+from tmatui.imaging.picture import Box
+from tmatui.imaging.readers import open_picture
+from tmatui.imaging.tissue import white_point
+
+ROWS, COLUMNS, MISSING = 8, 9, 8
+MPP = 0.23
+MOST_GB, MOST_POINTS = 2, 1
+
+
+def tmatui(*words):
+    """Runs a command in a process of its own; gives the rows that it prints and its peak memory in GB."""
+    command = [sys.executable, "-m", "tmatui", *map(str, words)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        rows = list(csv.DictReader(process.stdout))
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed")
+    return rows, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def assemble(slide, cases, files):
+    """Writes the slide and its map, with two places to a case. Returns the file shown by each core."""
+    pictures = {file.name: open_picture(file) for file in files}
+    pixels = {name: picture.read(Box(0, 0, picture.width, picture.height)) for name, picture in pictures.items()}
+    rng = np.random.default_rng(0)
+    places = rng.permutation(list(np.ndindex(ROWS, COLUMNS)))[MISSING:].tolist()
+    shown = {tuple(place): files[index % len(files)].name for index, place in enumerate(places)}
+    glass = tuple(np.median([white_point(rgb) for rgb in pixels.values()], axis=0))
+    write_slide(slide, {place: pixels[name] for place, name in shown.items()}, mpp=MPP, rotation_degrees=4, glass=glass)
+    with cases.open("w", newline="") as file:
+        numbers = np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS) // 2 + 1
+        csv.writer(file).writerows([f"P{number:03}" for number in row] for row in numbers)
+    return {f"{slide.name}/{core_name(*place)}": name for place, name in shown.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    files = sorted((parser.parse_args().data / "cores").glob("*.jpg"))
+    with tempfile.TemporaryDirectory() as scratch:
+        slide, cases, study = (Path(scratch, name) for name in ("slide.tif", "map.csv", "study.h5"))
+        shown = assemble(slide, cases, files)
+        picture = open_picture(slide)
+        start = time.perf_counter()
+        steps = [("add", study, slide), ("import", study, cases), ("score", study, "--by", "case", "--format", "csv")]
+        tables, peaks = zip(*(tmatui(*step) for step in steps), strict=True)
+        seconds = time.perf_counter() - start
+        on_slide = tmatui("score", study, "--format", "csv")[0]
+    alone = tmatui("score", *files, "--mpp", MPP, "--format", "csv")[0]
+    on_slide, alone = (
+        {row["image"]: float(row["percent_stained"]) for row in rows if row["percent_stained"]}
+        for rows in (on_slide, alone)
+    )
+    if on_slide.keys() != shown.keys():
+        sys.exit(f"cores in the wrong place: {sorted(on_slide.keys() ^ shown.keys())}")
+    points = np.abs([on_slide[core] - alone[name] for core, name in shown.items()])
+    print(f"slide        {picture.width * picture.height / 1e9:.2f} gigapixels, {len(shown)} cores, all in their place")
+    print(f"cases        {len(tables[-1])} in {seconds:.0f} s")
+    print(f"peak memory  {max(peaks):.2f} GB (target: under {MOST_GB})")
+    print(f"difference   mean {points.mean():.2f}, most {points.max():.2f} points (target: within {MOST_POINTS})")
+    sys.exit(int(max(peaks) >= MOST_GB or points.max() > MOST_POINTS))
+
+
+if __name__ == "__main__":
+    main()
