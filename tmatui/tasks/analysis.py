@@ -73,7 +73,7 @@ class Analysis:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         columns = dict(arrays)
-        quality, not_nuclear = json.loads(str(columns.pop("quality"))), bool(columns.pop("not_nuclear", False))
+        quality, not_nuclear = json.loads(str(columns.pop("quality"))), bool(columns.pop("not_nuclear"))
         return cls(Segments(**columns), Quality(**quality | {"white": tuple(quality["white"])}), not_nuclear)
 
 
