@@ -27,7 +27,7 @@ RADIUS, THRESHOLDS, CUTOFFS = 0, (1, 2), (3, 4, 5)
 """Where each value stands in `Values`."""
 Values = tuple[float, ...]
 
-_MARGIN_RADII = 4
+_MARGIN_RADII = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ def apply(study: Study, image: str, values: Values) -> None:
 
 
 class Trial:
-    """Previews of one image under the study as it stood when this was made. For one thread at a time."""
+    """Previews of one image under the study as it stood when this was made. Thread-safe."""
 
     def __init__(self, study: Study, image: str) -> None:
         layout = study.layout()
@@ -98,7 +98,7 @@ class Trial:
         self._training = study.training()
         self._candidates = lru_cache(16)(self._find_candidates)
         self._dab_at = lru_cache(None)(lambda x, y: measure_dab(self._picture, self._recipe, self._white, x, y))
-        self.preview = lru_cache(4)(self._preview)
+        self.preview = lru_cache(8)(self._preview)
 
     @property
     def _white(self) -> Triple:

@@ -95,7 +95,7 @@ class GridScreen(TouringScreen):
     def visit(self, image: str, point: tuple[float, float] | None) -> None:
         layout = self.study.layout()
         slides, core = slides_of(layout), layout.image(image)
-        if self.image and self.image.file == core.file:
+        if self.last_seen and self.last_seen.file == core.file:
             self._select(core)
         elif slides:
             super().visit(image if core.file in slides else layout.images_of_file[slides[0]][0].name, None)
@@ -106,8 +106,8 @@ class GridScreen(TouringScreen):
 
     def refresh_study(self) -> None:
         layout = self.study.layout()
-        if self.image and self.image.name not in layout.images and layout.images_of_file.get(self.image.file):
-            self.image = self._nearest(*(self.image.circle or (0, 0))[:2])
+        if (gone := self.last_seen) and not self.image:
+            self._select_nearest(*(gone.circle or (0, 0))[:2])
         if self.follow_image() and self.preview:
             self.preview = replace(self.preview, layout=layout)
         self.scores.follow(core.name for core in self.cores())
@@ -151,7 +151,7 @@ class GridScreen(TouringScreen):
         if self.placing:
             self.placing = replace(self.placing, x=message.x, y=message.y)
         else:
-            self.image = self._nearest(message.x, message.y)
+            self._select_nearest(message.x, message.y)
         self.repaint()
 
     def action_move(self, across: int, down: int) -> None:
@@ -282,14 +282,13 @@ class GridScreen(TouringScreen):
         return True
 
     def _select(self, core: Image) -> None:
-        self.image = core
+        self.last_seen = core
         if core.circle:
             self.lens.reveal(*core.circle[:2], margin=0.3)
 
-    def _nearest(self, x: float, y: float) -> Image:
-        assert self.image
-        cores = self.study.layout().images_of_file[self.image.file]
-        return min(cores, key=lambda core: math.dist((x, y), core.circle[:2]) if core.circle else 0)
+    def _select_nearest(self, x: float, y: float) -> None:
+        cores = self.study.layout().images_of_file.get(self.last_seen.file, ()) if self.last_seen else ()
+        self.last_seen = min(cores, key=lambda core: math.dist((x, y), (core.circle or (x, y))[:2]), default=None)
 
     def _usual_radius(self) -> float:
         radii = sorted(core.circle[2] for core in self.cores() if core.circle)

@@ -39,7 +39,12 @@ class TouringScreen(ReviewScreen):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.lens = Lens("lens")
-        self.image: Image | None = None
+        self.last_seen: Image | None = None
+
+    @property
+    def image(self) -> Image | None:
+        """The image on show, as the study has it now. None if an edit has taken it away."""
+        return self.study.layout().images.get(self.last_seen.name) if self.last_seen else None
 
     def arrive(self, image: Image, point: tuple[float, float] | None) -> None:
         """`image` is now the one on show. `refresh_study` follows."""
@@ -57,24 +62,19 @@ class TouringScreen(ReviewScreen):
         return self.study.layout().box(image)
 
     def follow_image(self) -> Image | None:
-        """The image on show as the study has it now; the first one, if it has gone or there was none."""
+        """`image`, after going to the first one if there is none."""
         layout = self.study.layout()
-        if self.image is None or self.image.name not in layout.images:
-            self.image = self.lens.sight = None
-            if first := next(iter(layout.usable() or layout.images.values()), None):
-                self.visit(first.name, None)
-        elif self.lens.sight:
-            self.image = layout.images[self.image.name]
-            self.lens.sight = replace(self.lens.sight, box=self.box_of(self.image))
+        if self.image and self.lens.sight:
+            self.last_seen, self.lens.sight = self.image, replace(self.lens.sight, box=self.box_of(self.image))
+        elif first := next(iter(layout.usable() or layout.images.values()), None):
+            self.visit(first.name, None)
         return self.image
 
     def visit(self, image: str, point: tuple[float, float] | None) -> None:
         layout = self.study.layout()
-        self.image = layout.image(image)
-        self.lens.sight = Sight(
-            partial(self.study.sources.picture, layout.file_of(self.image)), self.box_of(self.image)
-        )
-        self.arrive(self.image, point)
+        record = self.last_seen = layout.image(image)
+        self.lens.sight = Sight(partial(self.study.sources.picture, layout.file_of(record)), self.box_of(record))
+        self.arrive(record, point)
 
     def on_lens_moved(self) -> None:
         self.repaint()

@@ -25,7 +25,7 @@ from tmatui.tui.screens.review import Place
 from tmatui.tui.screens.touring import TouringScreen
 from tmatui.tui.widgets.panel import Section, SidePanel
 
-_SPAN_RADII = (10, 40, 80)
+_SPAN_RADII = (10, 32, 64)
 """The narrowest field, the first, and the widest, which can still be analysed at each step of the radius."""
 
 
@@ -81,10 +81,11 @@ class TuningScreen(TouringScreen):
         self.repaint()
 
     def repaint(self) -> None:
+        trial = None if self.shell.blind else self._trial
         if self.image:
-            trial = None if self.shell.blind else self._trial
             self.lens.paint(partial(self._draw, self.image, trial, self.in_force, self.values))
-        self.query_one(SidePanel).refresh()
+        if trial is None:  # else the panel follows with the preview
+            self.query_one(SidePanel).refresh()
 
     def place(self) -> Place | None:
         window = self.lens.window
@@ -99,6 +100,12 @@ class TuningScreen(TouringScreen):
         if message.trial is self._trial:
             self.previews = message.now, message.tuned
             self.query_one(SidePanel).refresh()
+
+    def on_picture_view_drawn(self) -> None:
+        """A step of the radius needs an analysis, so the two next ones are worked out while the reader looks."""
+        if self.control == RADIUS and (trial := self._trial) and (window := self.lens.window):
+            ahead = [tuning.stepped(self.values, RADIUS, steps) for steps in (1, -1)]
+            self.work("ahead", lambda: [trial.preview(_box_of(window), values) for values in ahead], lambda _: None)
 
     def action_choose(self, step: int) -> None:
         self.action_set_control((self.control + step) % len(CONTROLS))
@@ -147,10 +154,7 @@ class TuningScreen(TouringScreen):
         """The preview is worked out with the picture, so that the two always agree and are dropped together."""
         theme, layout = self.colours, self.study.layout()
         if trial:
-            left, top = window.to_file(0, 0)
-            box = Box(
-                round(left), round(top), *(round(side * window.downsample) for side in (window.width, window.height))
-            )
+            box = _box_of(window)
             now, tuned = trial.preview(box, in_force), trial.preview(box, values)
             self.post_message(self.Previewed(trial, now, tuned))
             if self._has_outlines:
@@ -168,3 +172,10 @@ class TuningScreen(TouringScreen):
 
     def _describe(self, width: int) -> Iterator[Section]:
         return tuning_panel.sections(self, width, self.query_one(SidePanel).size.height)
+
+
+def _box_of(window: Window) -> Box:
+    left, top = window.to_file(0, 0)
+    return Box(
+        round(left), round(top), round(window.width * window.downsample), round(window.height * window.downsample)
+    )

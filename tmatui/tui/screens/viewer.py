@@ -96,7 +96,7 @@ class ViewerScreen(TouringScreen):
     ]
     DEFAULT_CSS = """
     ViewerScreen {
-        #name { height: auto; }
+        #name { height: 1; }
         Locator { height: 5; }
         &.roomy Locator { height: 30%; max-height: 18; margin: 1 0; }
     }
@@ -158,8 +158,8 @@ class ViewerScreen(TouringScreen):
                 self._ring([*self.corners, self.cursor]) if self.corners else None,
             )
             self.lens.paint(drawing, (self.image.name, self.cursor))
-        self.locator.follow(self.colours)
-        self.query_one("#name").refresh(layout=self.lens.canvas.coarse)
+        self.query_one("#name").styles.height = 1 + self.lens.canvas.coarse
+        self.query_one("#name").refresh()
         self.query_one("#facts").refresh()
 
     def explain(self, binding: Binding) -> str:
@@ -197,6 +197,10 @@ class ViewerScreen(TouringScreen):
         if self.corners is not None:
             self.corners.append(self.cursor)
         self.repaint()
+
+    def on_picture_view_drawn(self) -> None:
+        # After the tissue, which it must not hold up.
+        self.locator.follow(self.colours)
 
     def on_lens_moved(self) -> None:
         self._keep_cursor_in_sight()

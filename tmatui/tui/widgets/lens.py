@@ -19,15 +19,22 @@ from tmatui.tui.widgets.picture import PictureView
 Painter: TypeAlias = Callable[[Rgb, Window, Canvas], Rgb]
 """Draws on a copy of the window's tissue, off the UI thread."""
 
-_MOST_PIXELS = 500_000
+_MOST_PIXELS = 450_000
 """A larger canvas gets an enlarged picture, which keeps a step quick and a slow link free."""
+_SMOOTH_ENLARGEMENT = 1.4
+"""kitty enlarges smoothly and by any factor. This one halves the pixels, and hardly shows."""
 _PAN_SHARE = 0.25
 _WHEEL_ZOOM = math.sqrt(2)
 
 
 def size_px(canvas: Canvas) -> tuple[int, int]:
     """Of an array that fills the canvas."""
-    return canvas.size_px(max(math.ceil(math.sqrt(canvas.size_px().area / _MOST_PIXELS)), 1))
+    full = canvas.size_px()
+    enlargement = math.sqrt(full.area / _MOST_PIXELS)
+    if canvas.renderer.name != "kitty":
+        return canvas.size_px(max(math.ceil(enlargement), 1))
+    enlargement = max(enlargement, _SMOOTH_ENLARGEMENT)
+    return math.ceil(full.width / enlargement), math.ceil(full.height / enlargement)
 
 
 @dataclass(frozen=True, slots=True)

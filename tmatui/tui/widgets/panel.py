@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
+from textual.binding import Binding
 from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widget import Widget
 
 from tmatui.exchange.cell_text import printable
@@ -11,6 +14,8 @@ from tmatui.tasks.task import NUCLEI, Task
 from tmatui.tui.widgets.bars import bound_keys, clickable, key_text, spread
 
 Section: TypeAlias = Sequence[Content]
+
+_MOST_KEPT_LINES = 500
 
 
 class SidePanel(Widget):
@@ -22,9 +27,29 @@ class SidePanel(Widget):
     def __init__(self, describe: Callable[[int], Iterable[Section]], id: str | None = None) -> None:
         super().__init__(id=id)
         self._describe = describe
+        self._bindings: dict[str, list[Binding]] = {}
+        self._lines: list[Content] = []
+        self._strips: dict[object, Strip] = {}
         self.auto_links = False
 
-    def render(self) -> Content:
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips = {}
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._lines = self._fitting_lines()
+        if len(self._strips) > _MOST_KEPT_LINES:
+            self._strips = {}
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        """Lines are kept, as a step changes few of them and rendering the rest would hold up the picture."""
+        line = self._lines[y] if y < len(self._lines) else Content()
+        if (key := (line.plain, *line.spans, self.size.width)) not in self._strips:
+            self._strips[key] = strip_of(self, line, self.size.width)
+        return self._strips[key]
+
+    def _fitting_lines(self) -> list[Content]:
         width, room = self.size
         kept: list[Section] = []
         for section in self._describe(width) if width else ():
@@ -33,13 +58,19 @@ class SidePanel(Widget):
                 kept.append(lines)
                 room -= len(lines)
         gaps = [[Content()] * (0 < index <= room) for index in range(len(kept))]
-        return Content("\n").join(line for gap, lines in zip(gaps, kept, strict=True) for line in (*gap, *lines))
+        return [line for gap, lines in zip(gaps, kept, strict=True) for line in (*gap, *lines)]
 
     def choice(self, binding_id: str, words: str | Content, state: Content | None = None) -> Content:
         """A line that names an action's key, shows its state, and can be clicked."""
-        binding = bound_keys(self.screen)[binding_id][0]
+        if binding_id not in self._bindings:
+            self._bindings |= bound_keys(self.screen)
+        binding = self._bindings[binding_id][0]
         line = Content.assemble((key_text(binding.key), "bold $accent"), " ", words)
         return clickable(spread(line, state or Content(), self.size.width), binding.action)
+
+
+def strip_of(widget: Widget, line: Content, width: int) -> Strip:
+    return Content.to_strips(widget, line.truncate(width, pad=True), width, 1, widget.visual_style)[0]
 
 
 def class_choices(panel: SidePanel, screen: str, task: Task) -> Section:

@@ -1,6 +1,8 @@
 """Bars and columns made of block characters, which every terminal shows and which cost next to no bytes."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from textual.content import Content
 
@@ -20,9 +22,12 @@ def bar(shares: Sequence[tuple[float, str]], width: int) -> Content:
 def columns(heights: Sequence[float], styles: Sequence[str], rows: int) -> list[Content]:
     """Lines, from the top, of a column for each height from 0 to 1. Any height above 0 shows."""
     eighths = [max(round(height * rows * 8), height > 0) for height in heights]
+    runs = [
+        (style, [top for _, top in run]) for style, run in groupby(zip(styles, eighths, strict=True), itemgetter(0))
+    ]
     return [
         Content.assemble(
-            *((_EIGHTHS_UP[min(max(top - 8 * row, 0), 8)], style) for top, style in zip(eighths, styles, strict=True))
+            *(("".join(_EIGHTHS_UP[min(max(top - 8 * row, 0), 8)] for top in tops), style) for style, tops in runs)
         )
         for row in reversed(range(rows))
     ]

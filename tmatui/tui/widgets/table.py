@@ -11,10 +11,10 @@ from textual.geometry import Region, Size, clamp
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.style import Style
 
 from tmatui.imaging.files import natural_key
 from tmatui.tui.widgets.bars import shortened
+from tmatui.tui.widgets.panel import strip_of
 
 _GAP = 2
 
@@ -137,8 +137,7 @@ class Table(ScrollView, can_focus=False):
         else:
             line = Content()
         width = self.scrollable_content_region.width
-        line = line.truncate(width, pad=True).stylize_before(style)
-        return Content.to_strips(self, line, width, 1, Style() + self.visual_style, pad=False)[0]
+        return strip_of(self, line.truncate(width, pad=True).stylize_before(style), width)
 
     @property
     def _place(self) -> int:
