@@ -1,6 +1,6 @@
 """Detection, classes and stain index against pathologists' points.
 
-    python -m benchmarks.accuracy DATA [readers] [unlabelled] [radius] [cores] [scanners] [labelled] [--method M] [--queue Q]
+    python -m benchmarks.accuracy DATA [readers] [unlabelled] [radius] [cores] [scanners] [labelled]
 
 DATA/nuclei holds sets.csv (name, radius, all_nuclei_marked) and a folder for each set, with each image's
 `x,y,label,stained` points beside it; DATA/cores holds whole cores and percent.csv; DATA/slides holds OS-2-*.

@@ -12,7 +12,14 @@ from tmatui.learning.model import Examples, Model, Pool
 Queue = Callable[[Pool, Model, Examples, int, int, int], Array]
 """(pool, model, examples, background's column, seed, count) -> up to `count` rows of the pool, best first."""
 
-Q = dict(fl=1, fo=1, cl=1, co=0.3, start=6, pw=0, im=0.3)
+_VARIED_START = 20
+_VARIED_ONE_IN = 4
+"""After the start, while the labels hold a single class: the others may only not have come up yet."""
+
+# What an error is worth: (in the segment asked about, in those that learn from it). Classes have most to learn.
+_FOREGROUND_STAKES = (1.0, 0.2)
+_CLASS_STAKES = (0.1, 3.0)
+
 _SHORTLIST, _VARIED_SHORTLIST = 1500, 300
 _DRAWS = 48
 _LATELY, _REMEMBERED = 3, 24
@@ -46,14 +53,14 @@ def informative(pool: Pool, model: Model, examples: Examples, background: int, s
     real = foreground.mean(axis=0)
     # Of two classes, one says it all.
     kinds = classes.transpose(2, 0, 1)[: 1 if classes.shape[2] == 2 else None]
-    doubts = [_Doubt(foreground, np.ones_like(real), Q["fl"], Q["fo"])]
-    doubts += [_Doubt(kind, real, Q["cl"] / len(kinds), Q["co"] / len(kinds)) for kind in kinds]
+    doubts = [_Doubt(foreground, np.ones_like(real), *_FOREGROUND_STAKES)]
+    doubts += [_Doubt(kind, real / len(kinds) ** 0.5, *_CLASS_STAKES) for kind in kinds]
 
     asked = _Asked(segments, images, examples)
-    classes_seen = len(set(examples.labels.tolist()) - {"background", "nucleus"})
+    lacks_a_class = len(set(np.unique(examples.labels)) - {"background", "nucleus"}) < 2
     chosen: list[int] = []
     for turn in range(len(examples), len(examples) + min(count, len(rows))):
-        if turn < Q["start"] or (classes_seen < 2 and (turn < 2 * Q["start"] or turn % 4 == 0)):
+        if turn < _VARIED_START or (lacks_a_class and turn % _VARIED_ONE_IN == 0):
             worth = asked.novelty(real**4)
         else:
             worth = sum(doubt.worth(len(pool.segments) / len(rows)) for doubt in doubts) * asked.freshness()
@@ -68,14 +75,14 @@ def informative(pool: Pool, model: Model, examples: Examples, background: int, s
 class _Doubt:
     """The model's uncertainty about one yes-or-no question, asked of every segment."""
 
-    def __init__(self, draws: Array, relevance: Array, shared_weight: float, own_weight: float) -> None:
+    def __init__(self, draws: Array, relevance: Array, own_weight: float, shared_weight: float) -> None:
         chance = draws.mean(axis=0)
         spread = np.maximum(chance * (1 - chance), 1e-4)
         self._deviations = (draws - chance) / np.float32(np.sqrt(len(draws)))
         self._noise = np.maximum(spread - np.sum(self._deviations**2, axis=0), 0.2 * spread)
         self._stakes = (self._deviations * (shared_weight * relevance * 4 * spread)) @ self._deviations.T
         self._own_error = own_weight * np.minimum(chance, 1 - chance)
-        self._relevance = relevance * (4 * spread) ** Q["pw"]
+        self._relevance = relevance
 
     def worth(self, stands_for: float) -> Array:
         """The errors that each answer should mend: its own, and those of the variance it explains (Cohn, 1996)."""
@@ -104,18 +111,18 @@ class _Asked:
         self._lengths = np.sum(self._points**2, axis=1)
         self._labels_in_image = np.bincount(examples.images.astype(int), minlength=images.max() + 1)[images]
         self._nearest = np.full(len(segments), 2, np.float32)
+        self._neighbour_px = _NEIGHBOUR_RADII * segments.rays[:, 0].mean(dtype=float)
         self._lately: deque[Array] = deque(maxlen=_LATELY)
-        for row in range(max(len(examples) - _REMEMBERED, 0), len(examples)):
-            point = (examples.segments.features[row].astype(np.float32) - centre) / scale
-            self._remember(point, examples.images[row], examples.segments.xy[row])
+        if len(last := examples[-_REMEMBERED:]):
+            self._remember((last.segments.features.astype(np.float32) - centre) / scale, last.images, last.segments.xy)
 
     def add(self, row: int) -> None:
         self._labels_in_image += self._images == self._images[row]
-        self._remember(self._points[row], self._images[row], self._segments.xy[row])
+        self._remember(self._points[[row]], self._images[[row]], self._segments.xy[[row]])
 
     def freshness(self) -> Array:
         """From 0 to 1: less in a much-labelled image, and for a neighbour or a twin of the last few."""
-        fresh: Array = ((self._labels_in_image.min() + 2) / (self._labels_in_image + 2)) ** Q["im"]
+        fresh: Array = ((self._labels_in_image.min() + 2) / (self._labels_in_image + 2)) ** 0.3
         for likeness in self._lately:
             fresh = fresh * (1 - likeness)
         return fresh
@@ -129,12 +136,12 @@ class _Asked:
         novelty: Array = gain * weights * self.freshness()
         return novelty
 
-    def _remember(self, point: Array, image: int, xy: Array) -> None:
-        distance = np.maximum(self._lengths + point @ point - 2 * self._points @ point, 0)
-        self._nearest = np.minimum(self._nearest, distance)
-        reach = _NEIGHBOUR_RADII * self._segments.rays[:, 0].astype(np.float32).mean()
-        is_neighbour = (self._images == image) & (np.hypot(*(self._segments.xy - xy).T) < reach)
-        self._lately.append(0.99 * np.maximum(np.exp(-distance / _TWIN_DISTANCE), is_neighbour))
+    def _remember(self, points: Array, images: Array, xy: Array) -> None:
+        distances = np.maximum(self._lengths + np.sum(points**2, axis=1)[:, None] - 2 * points @ self._points.T, 0)
+        self._nearest = np.minimum(self._nearest, distances.min(axis=0))
+        for distance, image, centre in list(zip(distances, images, xy, strict=True))[-_LATELY:]:
+            is_neighbour = (self._images == image) & (np.hypot(*(self._segments.xy - centre).T) < self._neighbour_px)
+            self._lately.append(0.99 * np.maximum(np.exp(-distance / _TWIN_DISTANCE), is_neighbour))
 
 
 QUEUES: dict[str, Queue] = {"informative": informative, "least-confidence": least_confidence, "random": random}

@@ -25,7 +25,7 @@ _CAUTION = 0.3
 """Taken off the network's logit: it was taught to go easy on sets that leave nuclei unmarked."""
 
 # The prior standard deviation of each weight: how far labels may move the answer by that feature.
-_NUCLEUS_SPREADS = np.r_[0.5, by_group(plainness=0.3, looks=0.08, atypia=0.05, form=0.05, near=0.05, far=0.05)]
+_NUCLEUS_SPREADS = np.r_[0.25, by_group(plainness=0.2, looks=0.08, atypia=0.05, form=0.05, near=0.05, far=0.05)]
 _CLASS_SPREADS = np.r_[0.7, by_group(atypia=0.55, form=0.25, near=0.45, far=0.6)]
 _CLASS_LEANING = by_group(atypia=0.4)
 """Until labels say otherwise, large tumour-like nuclei are the malignant ones."""
