@@ -1,21 +1,34 @@
+import shutil
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 from tmatui import Study
 from tmatui.errors import TmatuiError
+from tmatui.imaging.drawn import draw_core
 from tmatui.imaging.drawn_slide import write_slide
 from tmatui.study import grid
 
-PLACES = {(0, 0): "a.png", (0, 1): "b.png", (0, 2): "c.png", (1, 0): "c.png", (1, 2): "a.png"}
+PLACES = {(0, 0): 10, (0, 1): 50, (0, 2): 10, (1, 0): 50, (1, 2): 10}
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    """A folder with two cores, a slide of them with B2 missing, and its study with a case for each place."""
+    folder = tmp_path_factory.mktemp("slide")
+    drawn = {percent: draw_core(percent, 400, 8, percent).rgb for percent in (10, 50)}
+    for percent, rgb in drawn.items():
+        Image.fromarray(rgb).save(folder / f"{percent}.png")
+    write_slide(folder / "s.tif", {place: drawn[percent] for place, percent in PLACES.items()}, rotation_degrees=4)
+    with Study.create(folder / "s.h5", folder / "s.tif", radius=8) as study:
+        study.commit("map", [replace(core, case=f"case {name}") for name, core in cores_of(study).items()])
+    return folder
 
 
 @pytest.fixture
-def slide(tmp_path, truth):
-    """A study of one slide with B2 missing, each place with a case named after it."""
-    write_slide(tmp_path / "s.tif", {place: truth[name].rgb for place, name in PLACES.items()}, rotation_degrees=4)
-    with Study.create(tmp_path / "s.h5", tmp_path / "s.tif", radius=8) as study:
-        study.commit("map", [replace(core, case=f"case {name}") for name, core in cores_of(study).items()])
+def slide(tmp_path, scanned):
+    with Study.open(shutil.copytree(scanned, tmp_path / "copy") / "s.h5") as study:
         yield study
 
 
@@ -23,12 +36,13 @@ def cores_of(study):
     return {grid.short_name(core): core for core in study.layout().images.values()}
 
 
-def test_a_slides_cores_score_as_they_do_alone(slide, study):
+def test_a_slides_cores_score_as_they_do_alone(slide, scanned):
     assert slide.images() == [f"s.tif/{row}{column}" for row in "AB" for column in (1, 2, 3)]
     assert "missing" in slide.score("s.tif/B2").flags
-    for core in slide.layout().usable():
-        alone = study.score(PLACES[core.position])
-        assert slide.score(core.name).percent_stained == pytest.approx(alone.percent_stained, abs=2)
+    with Study.temporary(scanned.glob("*.png"), radius=8) as alone:
+        for core in slide.layout().usable():
+            expected = alone.score(f"{PLACES[core.position]}.png").percent_stained
+            assert slide.score(core.name).percent_stained == pytest.approx(expected, abs=2)
 
 
 def test_each_correction_is_one_undoable_edit(slide):

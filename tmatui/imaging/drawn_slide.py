@@ -42,10 +42,8 @@ def write_slide(
         downsamples.append(downsamples[-1] * _LEVEL_STEP)
     with tifffile.TiffWriter(path, bigtiff=True) as tiff:
         for downsample in downsamples:
-            shrunk = {id(rgb): rgb for rgb in cores.values()}
-            if downsample > 1:
-                shrink = {"fx": 1 / downsample, "fy": 1 / downsample, "interpolation": cv2.INTER_AREA}
-                shrunk = {key: cv2.resize(rgb, None, **shrink) for key, rgb in shrunk.items()}
+            distinct = {id(rgb): rgb for rgb in cores.values()}
+            shrunk = {key: _shrunk(rgb, downsample) for key, rgb in distinct.items()}
             pasted = [
                 (x, y, shrunk[id(rgb)]) for (x, y), rgb in zip(corners // downsample, cores.values(), strict=True)
             ]
@@ -57,7 +55,8 @@ def write_slide(
                 tile=(_TILE_PX, _TILE_PX),
                 photometric="rgb",
                 compression="jpeg",
-                compressionargs={"level": 92},
+                compressionargs={"level": 95},
+                subsampling=(1, 1),
                 subfiletype=int(downsample > 1),
                 resolution=(1e4 / (mpp * downsample),) * 2 if mpp else None,
                 resolutionunit="centimeter" if mpp else None,
@@ -65,6 +64,11 @@ def write_slide(
                 maxworkers=1,
             )
     return {place: (x, y) for place, (x, y) in zip(cores, (corners + halves - 0.5).tolist(), strict=True)}
+
+
+def _shrunk(rgb: Rgb, downsample: int) -> Rgb:
+    scale = 1 / downsample
+    return rgb if scale == 1 else np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
 def _tiles(pasted: list[tuple[int, int, Rgb]], width: int, height: int, glass: Triple) -> Iterator[Rgb]:

@@ -25,16 +25,16 @@ def to_bytes(samples: Array, scale: float) -> Array:
     if samples.dtype == np.uint8 and scale == 256:
         return samples
     levels = np.nan_to_num(samples.astype(np.float32), copy=False, nan=scale) * (256 / scale)
-    return np.clip(np.rint(levels) if samples.dtype.kind == "f" else levels, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(np.rint(levels) if samples.dtype.kind == "f" else levels, 0, 255), np.uint8)
 
 
 def on_glass(colour: Array, alpha: Array | None = None, *, premultiplied: bool = False) -> Rgb:
     """Grey or RGB bytes, (height, width, 1 or 3), with white showing through where they are transparent."""
-    rgb = cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB) if colour.shape[2] == 1 else np.ascontiguousarray(colour)
-    if alpha is None or alpha.min() == 255:
-        return rgb
-    opacity = cv2.cvtColor(np.ascontiguousarray(alpha), cv2.COLOR_GRAY2RGB)
-    return cv2.add(rgb if premultiplied else cv2.multiply(rgb, opacity, scale=1 / 255), 255 - opacity)
+    rgb: Array = cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB) if colour.shape[2] == 1 else np.ascontiguousarray(colour)
+    if alpha is not None and alpha.min() < 255:
+        opacity = cv2.cvtColor(np.ascontiguousarray(alpha), cv2.COLOR_GRAY2RGB)
+        rgb = cv2.add(rgb if premultiplied else cv2.multiply(rgb, opacity, scale=1 / 255), 255 - opacity)
+    return rgb
 
 
 def from_cmyk(inks: Array, profile: bytes | None) -> Rgb:

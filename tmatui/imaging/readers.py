@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from tmatui.arrays import Rgb
+from tmatui.arrays import Array, Rgb
 from tmatui.errors import TmatuiError
 from tmatui.imaging import pixels
 from tmatui.imaging.picture import Picture
@@ -52,7 +52,7 @@ def glance(picture: Picture, path: Path) -> Rgb:
         if file.read(2) != _JPEG_SIGNATURE or max(picture.width, picture.height) < 2400:
             return overview(picture, side_px=150)[0]
         eighth = _decode_by_opencv(path, cv2.IMREAD_REDUCED_COLOR_8)[..., ::-1]
-    return overview(WholePicture(path, *eighth.shape[1::-1], None, eighth.copy), side_px=150)[0]
+    return overview(WholePicture(path, eighth.shape[1], eighth.shape[0], None, eighth.copy), side_px=150)[0]
 
 
 def _open_plain(path: Path) -> Picture:
@@ -101,7 +101,7 @@ def _png_bit_depth(path: Path) -> int:
         return file.read(_PNG_BIT_DEPTH_AT + 1)[-1]
 
 
-def _decode_by_opencv(path: Path, flags: int) -> Rgb:
+def _decode_by_opencv(path: Path, flags: int) -> Array:
     samples = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if samples is None:
         raise ValueError("its pixels do not decode")

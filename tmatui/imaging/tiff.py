@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import tifffile
 from defusedxml import ElementTree
-from PIL import Image
+from PIL import ExifTags, TiffImagePlugin
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from tmatui.arrays import Array, Rgb
@@ -104,8 +104,8 @@ class _Planes:
 
     def whole(self) -> Rgb:
         if self._subsampled:  # tifffile cannot decode this outside JPEG.
-            with Image.open(self._path) as image:
-                image.tag_v2.pop(274, None)
+            with TiffImagePlugin.TiffImageFile(self._path) as image:
+                image.tag_v2.pop(ExifTags.Base.Orientation, None)
                 return np.asarray(image.convert("RGB"))
         return self.as_level(self).read(Box(0, 0, self.width, self.height))
 

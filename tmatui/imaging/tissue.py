@@ -63,7 +63,7 @@ def tissue_mask(rgb: Rgb, white: Triple) -> Array:
 
 
 def as_glass(rgb: Rgb, white: Triple) -> Rgb:
-    """`rgb` with its black unscanned areas in the colour of glass. Looks no farther than 150 px."""
+    """`rgb` with its black unscanned areas in the colour of glass. Looks no farther than 134 px."""
     # Any of the shapes covers a pixel of this sparse lattice, and so most images are passed after a glance.
     if not cv2.countNonZero(_black(np.ascontiguousarray(rgb[::3, ::3]))):
         return rgb
@@ -76,7 +76,7 @@ def as_glass(rgb: Rgb, white: Triple) -> Rgb:
             unscanned |= cv2.dilate(centres, kernel)
     if not cv2.countNonZero(unscanned):
         return rgb
-    with_corners = cv2.dilate(unscanned, np.ones((33, 33), np.uint8)) & black
+    with_corners = cv2.dilate(unscanned, np.ones((9, 9), np.uint8)) & black
     with_blurred_edge = cv2.dilate(with_corners, np.ones((5, 5), np.uint8))
     return np.where(with_blurred_edge[..., None] > 0, np.rint(white).astype(np.uint8), rgb)
 

@@ -106,7 +106,7 @@ def _arrange(discs: Discs) -> list[Core]:
     hull = cv2.convexHull(discs.xy[placed].astype(np.float32))
     apart = [
         index
-        for index in sure
+        for index in sure.tolist()
         if fit[index] > 0.65 and np.hypot(*(discs.xy[placed] - discs.xy[index]).T).min() > 1.8 * radius
     ]
     for number, index in enumerate(sorted(apart, key=lambda index: tuple(discs.xy[index, ::-1])), 1):

@@ -148,7 +148,7 @@ def _circles(tissue: Array, radius: float) -> Array:
         rest = rest.copy()
         for x, y, size, _ in found:
             cv2.circle(rest, (int(x), int(y)), round(1.1 * size), 0, cv2.FILLED)
-    return np.c_[(found[:, :2] + 0.5) / scale - 0.5, found[:, 2] / scale, found[:, 3]]
+    return np.column_stack([(found[:, :2] + 0.5) / scale - 0.5, found[:, 2] / scale, found[:, 3]])
 
 
 def _described(circles: Array, tissue: Array, rgb: Rgb) -> Discs | None:
@@ -162,14 +162,14 @@ def _described(circles: Array, tissue: Array, rgb: Rgb) -> Discs | None:
     grain = cv2.medianBlur(tissue, 5) * is_rough
     usual = float(np.median(radius))
     angles = np.linspace(0, 2 * np.pi, 48)
-    rim = xy[:, None] + usual * np.c_[np.cos(angles), np.sin(angles)]
+    rays = xy[:, None, None] + usual * np.array([1, 1.5, 2])[:, None, None] * np.c_[np.cos(angles), np.sin(angles)]
     fits = _fit(tissue, usual)
     return Discs(
         xy,
         radius - _BLUR_PX,
         fit,
         _own_means(grain, circles),
-        _at(fits, rim).max(axis=1) < 0.8 * np.where(radius > usual, fit, _at(fits, xy)),
+        _at(fits, rays).min(axis=1).max(axis=1) < 0.6 * np.where(radius > usual, fit, _at(fits, xy)),
         _own_means(tissue, circles) * np.pi * radius**2 / tissue.sum(),
     )
 

@@ -61,7 +61,7 @@ class Lattice:
             if len(lines) > 4 * len(counts):
                 outermost = (lines == 0) | (lines == lines.max())
                 reasons[outermost & (counts[lines] == 1)] = f"alone in its {name}: it may be an orientation core"
-            filled = np.flatnonzero(counts)
+            filled = np.flatnonzero(counts).tolist()
             for line, next_line in pairwise(filled):
                 way = self._across(axis, line, next_line)
                 beyond = lines > line
