@@ -34,7 +34,7 @@ from tmatui.tui.graphics.terminal import Terminal
 
 CORES, EARLIER_LABELS, LABELS, STEPS, STARTS = 200, 100, 30, 8, 3
 SLOW_LINK = Link(5e6, 0.08)
-RIGHT, LEFT, DOWN, PAN_RIGHT, PAN_LEFT = b"\x1b[C", b"\x1b[D", b"\x1b[B", b"\x1b[1;2C", b"\x1b[1;2D"
+RIGHT, LEFT, UP, PAN_RIGHT, PAN_LEFT = b"\x1b[C", b"\x1b[D", b"\x1b[A", b"\x1b[1;2C", b"\x1b[1;2D"
 
 # The app asks for a receipt after each whole picture. The stock widget's ends with its sixel, or its last placeholder.
 OUR_END = re.compile(rb"(?:\x1bP0;1q|\x1b_Ga=T).*?\x1b\[6n", re.DOTALL)
@@ -207,15 +207,17 @@ def reviewing(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
     with bench.ours() as pty:
         wait_for_question(pty)
         press_in_turn(pty, [b"v", b"+", b"+"], OUR_END)
-        runs["pan"] = press_in_turn(pty, [PAN_RIGHT, PAN_LEFT] * (STEPS // 2), OUR_END)
-        runs["zoom"] = press_in_turn(pty, [b"+", b"-"] * (STEPS // 2), OUR_END)
+        runs["panning"] = press_in_turn(pty, [PAN_RIGHT, PAN_LEFT] * (STEPS // 2), OUR_END)
+        runs["zooming"] = press_in_turn(pty, [b"+", b"-"] * (STEPS // 2), OUR_END)
         press_in_turn(pty, [b"n"], OUR_END)
-        runs["tuning"] = press_in_turn(pty, [RIGHT] * (STEPS // 2) + [LEFT] * (STEPS // 2), OUR_END)
+        runs["tuning a cut-off"] = press_in_turn(pty, [RIGHT] * (STEPS // 2) + [LEFT] * (STEPS // 2), OUR_END)
+        pty.send(UP * 3)
+        runs["tuning the radius"] = press_in_turn(pty, [RIGHT] * (STEPS // 2) + [LEFT] * (STEPS // 2), OUR_END)
         quit_app(pty)
     for name, ours in runs.items():
         shown = [bench.first_picture(output) for output in ours.outputs[:4]]
         stock = bench.stock_run([each.enlarged() for each in shown], shown[0])
-        yield f"{name} step, median, ms", ours.milliseconds(), stock.milliseconds(), "at most 1"
+        yield f"a step of {name}, median, ms", ours.milliseconds(), stock.milliseconds(), "at most 1"
 
 
 def slow_link(bench: Bench) -> str:
@@ -247,7 +249,8 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        os.environ["XDG_CONFIG_HOME"] = name
+        # Both apps start from compiled bytecode, as they do when installed.
+        os.environ.update(XDG_CONFIG_HOME=name, PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{name}/bytecode")
         make_study(folder, sorted(args.data.glob("cores/*.jpg")) if args.data else sample_images(), args.side)
         benches = [Bench(folder, kind, tuple(args.size)) for kind in ("sixel", "kitty")]
         print("| | graphics | tmatui | stock | ratio | target |\n| --- | --- | --- | --- | --- | --- |")

@@ -1,6 +1,7 @@
 """The app's shell: it holds the study, moves between screens, and deals with errors and signals."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterable
@@ -20,13 +21,16 @@ from tmatui.tui.config import Config, load_config, textual_theme
 from tmatui.tui.graphics.host import PictureHost
 from tmatui.tui.graphics.terminal import Terminal, probe
 from tmatui.tui.graphics.tmux import passthrough_allowed
-from tmatui.tui.jobs import Jobs
 from tmatui.tui.preparation import Preparation, Prepared
 from tmatui.tui.presses import CLICK
 from tmatui.tui.screens import SCREENS
 from tmatui.tui.screens.base import StudyScreen
 from tmatui.tui.widgets.bars import bound_keys, key_text
 
+_FIRST_PICTURE_S = 0.5
+"""Analysis waits for the first picture, which it would delay; but no longer than this."""
+_MOST_NAMED = 3
+"""Beyond so many unreadable images the title bar only counts them; the tables have each one's cause."""
 _REFRESH_WHILE_PREPARING_S = 1.0
 _SWITCH_INTERVAL_S = 0.0002
 """How long a worker may keep the interpreter from a key press. Python's 5 ms would be paid at every hand-over."""
@@ -38,6 +42,7 @@ def run(
     """Runs the app on an open study until the reader quits or the terminal goes away."""
     config = load_config(theme)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    gc.freeze()  # Or every full collection would walk all that has been imported, in the middle of a key press.
     with passthrough_allowed():
         app = Tmatui(study, probe(), graphics=graphics, task=task, blind=blind, config=config)
         app.run()
@@ -72,12 +77,12 @@ class Tmatui(PictureHost):
     ) -> None:
         super().__init__(terminal or Terminal(truecolour=True), graphics)
         self.study, self.labelling, self.blind = study, TASKS[task], blind
-        self.config, self.jobs, self._start = config or Config(), Jobs(self), start
+        self.config, self._start = config or Config(), start
         self.key_press = events.Key("", None)
         """The key or click that is being acted on. Its time says what the reader could see."""
         self.animation_level = "none"
         self._refresh_is_due = False
-        self._reported: set[str] = set()
+        self._lost: set[str] = set()
         for theme in self.config.themes.values():
             self.register_theme(textual_theme(theme))
         self.theme = self.config.theme
@@ -89,18 +94,26 @@ class Tmatui(PictureHost):
         return self.config.themes[self.theme]
 
     @property
+    def epoch(self) -> object:
+        return self.study.layout()
+
+    @property
     def study_screen(self) -> StudyScreen | None:
         """The screen in use, even if a dialog lies over it."""
         return next((screen for screen in self.screen_stack if isinstance(screen, StudyScreen)), None)
 
     async def on_mount(self) -> None:  # type: ignore[override]
         self.preparation = Preparation(self.study, self.labelling.name, self.post_message)
+        self.set_timer(0.001 if self.is_headless else _FIRST_PICTURE_S, self.preparation.begin)
         self.set_keymap(self.config.keys)
         self.theme_changed_signal.subscribe(self, lambda _: self.refresh_study())
         if not self.is_headless:
             for number in signal.SIGHUP, signal.SIGTERM, signal.SIGINT:
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
         await self.go(self._start)
+
+    def on_picture_view_drawn(self) -> None:
+        self.preparation.begin()
 
     def on_unmount(self) -> None:
         self.preparation.stop()
@@ -132,11 +145,17 @@ class Tmatui(PictureHost):
         if self.preparation.layout is not self.study.layout():
             entries = self.study.analyses.entries(self.labelling)
             if not all(self.study.analyses.is_ready(entries[image.name]) for image in self.study.layout().usable()):
-                self.preparation.stop()
-                self.preparation = Preparation(self.study, self.labelling.name, self.post_message)
+                self._prepare_again()
         if screen := self.study_screen:
             screen.show_notes()
             screen.refresh_study()
+
+    def lose(self, image: str, error: TmatuiError) -> None:
+        """An image that was ready cannot be read any more. A new pass over the files takes it out of the queue."""
+        if image not in self._lost:
+            self._lost.add(image)
+            self.report(error)
+            self._prepare_again()
 
     def notes(self) -> tuple[str, ...]:
         """For the title bar, the most important first."""
@@ -156,8 +175,8 @@ class Tmatui(PictureHost):
         step = message.outcome
         if isinstance(step, Exception):
             self.report(step)
-        elif step.error and step.error not in self._reported and len(self.preparation.failed) <= 3:
-            self._reported.add(step.error)
+        elif step.error and step.image not in self._lost and len(self.preparation.failed) <= _MOST_NAMED:
+            self._lost.add(step.image)
             self.report(TmatuiError(step.error))
         if isinstance(step, Exception) or step.done in (1, step.total):
             self.refresh_study()
@@ -198,6 +217,11 @@ class Tmatui(PictureHost):
     async def _command(self, screen: StudyScreen, action: str) -> None:
         self.key_press = events.Key("", None)
         await self.run_action(action, screen)
+
+    def _prepare_again(self) -> None:
+        self.preparation.stop()
+        self.preparation = Preparation(self.study, self.labelling.name, self.post_message)
+        self.preparation.begin()
 
     def _refresh_when_due(self) -> None:
         self._refresh_is_due = False

@@ -7,11 +7,11 @@ from typing import TypeAlias
 import numpy as np
 
 from tmatui.arrays import Rgb
-from tmatui.imaging.picture import Box
 from tmatui.render.patch import Window, located, outlined
 from tmatui.render.themes import Theme
 from tmatui.study.queries import Query
 from tmatui.study.study import Study
+from tmatui.tui.graphics.palette import quantise
 from tmatui.tui.graphics.renderer import Canvas, Frame, Source
 
 Place: TypeAlias = tuple[str, float, float]
@@ -21,6 +21,8 @@ _SPAN_OUTLINES = 2.5
 """The field's shorter side is so many nucleus radii or so many outlines across, whichever is more."""
 _PATCH_SIDE_PX = 250
 """The most that a patch is drawn at, before the terminal enlarges it: tissue has no more detail in this field."""
+_OVERVIEW_COLOURS = 16
+"""Enough to find one's way, at half the bytes."""
 _ZOOM_STEP = 1.5
 
 
@@ -78,7 +80,7 @@ class Painter:
         return self._whole_window(image, canvas.size_px(2))
 
     def _whole_window(self, image: str, room: tuple[int, int]) -> Window:
-        box: Box = self._study.layout().box(self._study.layout().image(image))
+        box = self._study.layout().box(self._study.layout().image(image))
         downsample = Window.onto(box, room).downsample
         return Window.onto(box, (max(round(box.width / downsample), 1), max(round(box.height / downsample), 1)))
 
@@ -99,7 +101,9 @@ class Painter:
         window = self.overview_window(query.image, canvas)
         x, y = window.to_picture(np.array([query.x, query.y]))
         half_side = self._span_px(query, look, canvas.coarse) / 2 / window.downsample
-        return located(self._thumbnail(query.image, window), x, y, half_side, look.theme)
+        overview = located(self._thumbnail(query.image, window), x, y, half_side, look.theme)
+        indices, palette = quantise(overview, _OVERVIEW_COLOURS)
+        return np.asarray(palette[indices])
 
     def _read_whole(self, image: str, window: Window) -> Rgb:
         return window.read(self._study.picture(image))

@@ -31,11 +31,14 @@ class Preparation:
         self.finished = False
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(study, task, post), daemon=True)
-        self._thread.start()
+
+    def begin(self) -> None:
+        if self._thread.ident is None and not self._stopping.is_set():
+            self._thread.start()
 
     def stop(self, *, wait: bool = False) -> None:
         self._stopping.set()
-        if wait:
+        if wait and self._thread.is_alive():
             self._thread.join(_STOP_PATIENCE_S)
 
     def _run(self, study: Study, task: str, post: Callable[[Prepared], object]) -> None:

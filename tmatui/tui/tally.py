@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tmatui.errors import TmatuiError
+from tmatui.study.patterns import ImagePattern, image_pattern
 from tmatui.study.scores import ImageScore, total
 from tmatui.tasks.task import NUCLEI
 from tmatui.tui.screens.base import StudyScreen
@@ -17,32 +18,25 @@ class Tally:
     def __init__(self, screen: StudyScreen, changed: Callable[[], object]) -> None:
         self._screen, self._changed = screen, changed
         self.scores: dict[str, ImageScore] = {}
-        self.shares: dict[str, dict[str, float]] = {}
-        """For the patterns task: each class's share of an image's patches."""
+        self.patterns: dict[str, ImagePattern] = {}
         self.study: ImageScore | None = None
         self.settled = False
         self._totalled: object = None
-        self._totalling = False
+        self._resting = False
 
     def follow(self, image: str | None) -> None:
         """Brings the image's figures up to date, and then the study's."""
         screen = self._screen
         if screen.shell.labelling is not NUCLEI:
             if image:
-                screen.work("image", lambda: {image: self._shares_of(image)}, self._take_shares)
+                screen.work("image", lambda: image_pattern(screen.study, image), self._take_pattern)
         elif image:
             screen.work("image", lambda: screen.study.score(image), self._take_score)
         else:
             self._total()
 
-    def _shares_of(self, image: str) -> dict[str, float]:
-        task = self._screen.shell.labelling
-        prediction = self._screen.study.prediction(image, task.name)
-        classes = prediction.classes[prediction.scored]
-        return {name: float((classes == name).sum() / max(len(classes), 1)) for name in task.classes}
-
-    def _take_shares(self, shares: dict[str, dict[str, float]]) -> None:
-        self.shares = shares
+    def _take_pattern(self, pattern: ImagePattern) -> None:
+        self.patterns[pattern.image] = pattern
         self._changed()
 
     def _take_score(self, score: ImageScore) -> None:
@@ -54,9 +48,10 @@ class Tally:
         screen = self._screen
         preparation = screen.shell.preparation
         state = screen.study.revision, preparation.ready
+        busy = self._resting or screen.shell.jobs.is_busy(f"{screen.name}.study")
         # A total of some of the images would pass for the study's.
-        if state != self._totalled and not self._totalling and preparation.finished and screen.is_current:
-            self._totalled, self._totalling = state, True
+        if state != self._totalled and not busy and preparation.finished and screen.is_current:
+            self._totalled = state
             screen.work("study", lambda: self._score_all(preparation.ready), self._take_total)
 
     def _score_all(self, names: frozenset[str]) -> tuple[list[ImageScore] | None, bool, float]:
@@ -77,8 +72,9 @@ class Tally:
         self.study = None if rows is None else total(rows)
         self.scores = {row.image: row for row in rows or ()} | self.scores
         self._changed()
+        self._resting = True
         self._screen.set_timer(_REST_FACTOR * took_s + 0.01, self._rested)
 
     def _rested(self) -> None:
-        self._totalling = False
+        self._resting = False
         self._total()

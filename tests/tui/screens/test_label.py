@@ -191,7 +191,7 @@ async def test_blind_mode_shows_nothing_of_the_model(study, open_app, press, ask
 async def test_the_patterns_task_has_four_classes(study, open_app, press, asked, until, screen_text):
     async with open_app(study, task="patterns") as pilot:
         query = await asked(pilot)
-        await until(lambda: pilot.app.screen.tally.shares)
+        await until(lambda: pilot.app.screen.tally.patterns)
         await press(pilot, "s", "4")
         assert "Patches" in screen_text(pilot.app)
     assert answers(study) == [answer_to(query, "nuclear")]
@@ -242,6 +242,16 @@ async def test_an_unreadable_image_is_named_and_the_rest_are_labelled(
         assert (await asked(pilot)).image != "a.png"
         await until(lambda: "1 unreadable" in screen_text(pilot.app))
         assert "a.png: not found" in next(iter(pilot.app._notifications)).message
+
+
+async def test_labelling_goes_on_when_images_vanish(study, cores, open_app, press, asked, until, screen_text):
+    async with open_app(study) as pilot:
+        await asked(pilot)
+        (cores / "a.png").unlink()
+        (cores / "b.png").unlink()
+        while "2 unreadable" not in screen_text(pilot.app) or (await asked(pilot)).image != "c.png":
+            await asked(pilot)
+            await press(pilot, "x")
 
 
 async def test_it_says_so_when_there_is_nothing_to_label(study, tmp_path, open_app, press, until, screen_text):

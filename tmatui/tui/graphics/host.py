@@ -14,7 +14,8 @@ from tmatui.tui.graphics.display import Display
 from tmatui.tui.graphics.driver import RECEIPT_ROW, Driver, OwnReceipt, TerminalReply
 from tmatui.tui.graphics.renderer import Renderer
 from tmatui.tui.graphics.terminal import ASK_SIZES, Terminal, pty_cell_px
-from tmatui.tui.graphics.tmux import ask_tmux
+from tmatui.tui.graphics.tmux import Tmux, ask_tmux
+from tmatui.tui.jobs import Jobs
 
 _WATCH_S = 1.0
 
@@ -27,6 +28,7 @@ class PictureHost(App[None]):
         self.renderer = terminal.renderer(graphics)
         self.renderer_changed: Signal[Renderer] = Signal(self, "renderer-changed")
         self.pictures = Display(self._write, self._ask_receipt)
+        self.jobs = Jobs(self)
         self._overdue: int | None = None
         if terminal.truecolour:
             # SSH does not forward COLORTERM, which is all that Rich goes by.
@@ -46,6 +48,11 @@ class PictureHost(App[None]):
         self._begin_update()
         self.pictures.write_pictures()
         self._end_update()
+
+    @property
+    def epoch(self) -> object:
+        """Changes when work that was asked for earlier may no longer make sense, so that its errors mean nothing."""
+        return None
 
     def report(self, error: Exception) -> None:
         """Deals with an error that was raised off the UI thread."""
@@ -82,12 +89,13 @@ class PictureHost(App[None]):
             self.pictures.ask_again()
         self._overdue = awaited
         if self.terminal.tmux:
-            self.run_worker(self._watch_tmux, thread=True, group="tmux", exclusive=True)
+            self.jobs.start("tmux", ask_tmux, self._follow_tmux)
 
-    def _watch_tmux(self) -> None:
-        if (tmux := ask_tmux()) and tmux != self.terminal.tmux:
-            self.call_later(lambda: self._learn(replace(self.terminal, tmux=tmux)))
-            self.call_later(self.redraw)
+    def _follow_tmux(self, tmux: Tmux | None) -> None:
+        """tmux keeps no kitty pictures for a client that attaches, and that client may be another kind of terminal."""
+        if tmux and tmux != self.terminal.tmux:
+            self._learn(replace(self.terminal, tmux=tmux))
+            self.redraw()
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         if not isinstance(renderable, LayoutUpdate | ChopsUpdate):

@@ -8,7 +8,7 @@ from tmatui.arrays import Array, Rgb
 _LEVELS = 64
 _SAMPLE = 1500
 _ROUNDS = 4
-_LAB_WEIGHTS = np.array([1, 1.6, 1.6], np.float32)
+_LAB_WEIGHTS = np.array([1, 1.6, 1.3], np.float32)
 """Near grey, the eye tells hues apart better than CIELAB says; faint brown on pale blue is such a pair."""
 
 

@@ -75,6 +75,11 @@ class Terminal:
         return self.tmux.outer if self.tmux else self.name
 
     @property
+    def behind_distant_tmux(self) -> bool:
+        """As after `ssh` from within tmux. That tmux claims sixel whatever the terminal outside it has."""
+        return self.tmux is None and self.name.startswith("tmux")
+
+    @property
     def kitty_too_old(self) -> bool:
         """Placeholder cells came with kitty 0.28."""
         found = re.match(r"kitty\(0\.(\d+)", self.outer_name)
@@ -89,6 +94,8 @@ class Terminal:
     @property
     def best(self) -> str:
         """The best graphics that will reach the reader's eyes."""
+        if self.behind_distant_tmux:
+            return "halfcell"
         if self.has_placeholders and (self.tmux is None or self.tmux.passthrough):
             return "kitty"
         if self.sixel and (self.tmux is None or ("sixel" in self.tmux.features and self.tmux.cell_px)):

@@ -232,7 +232,7 @@ class LabelScreen(StudyScreen):
         self._refill()
 
     def _refill(self) -> None:
-        if self._revision is None:
+        if self._revision is None or not (self.shell.preparation.ready or self.shell.preparation.finished):
             return
         deck, look, canvases = self.deck, self._look, (self.patch.canvas, self.overview.canvas)
         task, preparation = self.shell.labelling.name, self.shell.preparation
@@ -244,16 +244,22 @@ class LabelScreen(StudyScreen):
             # With nothing on screen, the first card should not wait for the others.
             count = max(_FRESH, AHEAD - len(kept)) if deck.current else 1
             cards = [replace(kept.get(card.place, card), query=card.query) for card in cards[:count]]
-            return [self._painter.ready(card, look, *canvases) for card in cards], finished
+            drawn = []
+            for card in cards:
+                try:
+                    drawn.append(self._painter.ready(card, look, *canvases))
+                except TmatuiError as error:
+                    self.app.call_later(self.shell.lose, card.query.image, error)
+            return drawn, finished and not cards
 
         self.work("questions", choose, lambda outcome: self._take(deck, *outcome))
 
-    def _take(self, deck: Deck, cards: list[Card], from_all_images: bool) -> None:
+    def _take(self, deck: Deck, cards: list[Card], none_left: bool) -> None:
         if deck is not self.deck:
             return
         deck.offer(cards)
         if deck.current is None and not self._awaiting_card:
-            self._exhausted = from_all_images and not cards
+            self._exhausted = none_left
             if deck.deal():
                 self._show()
             if cards:
@@ -344,7 +350,7 @@ class LabelScreen(StudyScreen):
             return [Content(), Content.styled("Blind: the model's guesses and counts are hidden.", "$muted")]
         if self.shell.labelling is NUCLEI:
             return [Content(), *panels.count_lines(self.tally.scores.get(image), self.tally.study, width)]
-        return [Content(), *panels.share_lines(self.shell.labelling, self.tally.shares.get(image), width)]
+        return [Content(), *panels.pattern_lines(self.tally.patterns.get(image), width)]
 
     def _why_no_card(self) -> str:
         preparation = self.shell.preparation
@@ -354,4 +360,4 @@ class LabelScreen(StudyScreen):
             return "None of the images could be read."
         if self._exhausted:
             return "Nothing is left to label."
-        return "Choosing the next question…" if preparation.ready else "Analysing the first image…"
+        return "Choosing the next question…" if preparation.ready else "Preparing the first image…"

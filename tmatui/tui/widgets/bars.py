@@ -48,7 +48,7 @@ def clickable(content: Content, action: str) -> Content:
 def shortened(text: str, width: int) -> str:
     """A user's text made printable, and if need be without its middle, as names differ at either end."""
     text = printable(text)
-    head = tail = width // 2
+    head = tail = max(width // 2, 0)
     while cell_len(shown := text if cell_len(text) <= width else f"{text[:head]}…{text[len(text) - tail :]}") > width:
         if head == tail == 0:
             return ""

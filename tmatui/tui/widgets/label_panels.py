@@ -7,9 +7,10 @@ from textual.widget import Widget
 
 from tmatui.imaging.field import Calibration
 from tmatui.store.records import Label
+from tmatui.study.patterns import ImagePattern
 from tmatui.study.queries import Query
 from tmatui.study.scores import ALL_NUCLEI, ImageScore
-from tmatui.tasks.task import NUCLEI, UNSURE, Task
+from tmatui.tasks.task import NUCLEI, PATTERNS, UNSURE, Task
 from tmatui.tui.widgets.bars import clickable, shortened, spread
 from tmatui.tui.widgets.panel import fact, heading, remark, swatch
 from tmatui.tui.widgets.plots import bar
@@ -106,11 +107,14 @@ def count_lines(image: ImageScore | None, study: ImageScore | None, width: int) 
     ]
 
 
-def share_lines(task: Task, shares: Mapping[str, float] | None, width: int) -> list[Content]:
-    """The share of an image's patches that each class has."""
+def pattern_lines(pattern: ImagePattern | None, width: int) -> list[Content]:
+    """The share of an image's patches that each class has; None until it has been worked out."""
+    row = pattern.row() if pattern else {}
+    shares = [f"{row[name]:.1%}" if row.get(name) is not None else "NA" if row else "…" for name in PATTERNS.classes]
     return [
         _columns(heading("Patches"), ["image"], width, "$muted"),
-        *(_columns(remark(name), [f"{shares[name]:.1%}" if shares else "…"], width) for name in task.classes),
+        *(fact(name, share, width) for name, share in zip(PATTERNS.classes, shares, strict=True)),
+        _columns(remark("pattern"), [(pattern.pattern or "NA") if pattern else "…"], width, "bold"),
     ]
 
 

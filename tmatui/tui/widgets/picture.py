@@ -1,6 +1,5 @@
 """The widget that shows a picture, by whatever graphics the terminal has."""
 
-import asyncio
 from dataclasses import dataclass
 from typing import cast
 
@@ -44,7 +43,6 @@ class PictureView(Widget):
         self._showings = 0
         self._frame_showing = 0
         self._known_canvas: Canvas | None = None
-        self._encoding = False
 
     @property
     def canvas(self) -> Canvas:
@@ -117,25 +115,16 @@ class PictureView(Widget):
             self.post_message(self.CanvasChanged(self))
 
     def _encode_soon(self) -> None:
-        if not self._encoding:
-            self._encoding = True
-            self.run_worker(self._encode_newest, exit_on_error=False)  # type: ignore[arg-type]
+        if self._source is None or not (canvas := self.canvas).cells:
+            return
+        source, showing = self._source, self._showings
 
-    async def _encode_newest(self) -> None:
-        try:
-            while self._source is not None and (canvas := self.canvas).cells:
-                showing = self._showings
-                if self.frame and self.frame.canvas == canvas and self._frame_showing == showing:
-                    break
-                frame = await asyncio.to_thread(canvas.encode, self._source)
-                # While a key is held every frame is overtaken, yet is newer than the one on the screen.
-                if showing >= self._frame_showing and canvas == self.canvas:
-                    self._present(frame, showing)
-        except Exception as error:
-            self._present(None, self._showings)
-            self._host.report(error)
-        finally:
-            self._encoding = False
+        def take(frame: Frame) -> None:
+            # While a key is held every frame is overtaken, yet is newer than the one on the screen.
+            if self.is_attached and showing >= self._frame_showing and canvas == self.canvas:
+                self._present(frame, showing)
+
+        self._host.jobs.start(f"picture.{id(self)}", lambda: canvas.encode(source), take)
 
     def _present(self, frame: Frame | None, showing: int) -> None:
         before = self._picture_region
