@@ -1,4 +1,4 @@
-"""Train the nucleus detector: `python -m training.detector DATA/training`. About an hour on one core.
+"""Train the nucleus detector: `python -m training.detector DATA/training`. About 45 minutes on one core.
 
 The folder holds the sets of `sources.SOURCES`: pictures, their points in CSV files of the same stem, and masks/.
 """
@@ -18,12 +18,11 @@ from tmatui.scoring.agreement import Detection
 from tmatui.scoring.matching import match_points
 from training.crops import random_cuts, restain
 from training.export import export
-from training.fit import stack, train
+from training.fit import Round, stack, train
 from training.network import Detector
 from training.sources import Section, read_sections
 
-STEPS = 27_000
-SEED = 100
+ROUNDS = (Round(12_000, seed=100, last_pace=0.783, steady=False), Round(13_000, seed=101, last_pace=0.005, steady=True))
 
 
 @torch.no_grad()
@@ -41,7 +40,6 @@ def evaluate(network: Detector, sections: Sequence[Section]) -> dict[str, float 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--out", type=Path, default=NETWORK_FILE)
     args = parser.parse_args()
     cv2.setNumThreads(1)
@@ -50,8 +48,9 @@ def main() -> None:
     torch.manual_seed(0)
     sections = read_sections(args.folder, held_out=False)
     network = Detector().to(memory_format=torch.channels_last)
-    for losses in train(network, sections, args.steps, SEED):
-        print(*(f"{name} {loss:.3f}" for name, loss in losses.items()), sep="  ", flush=True)
+    for plan in ROUNDS:
+        for losses in train(network, sections, plan):
+            print(*(f"{name} {loss:.3f}" for name, loss in losses.items()), sep="  ", flush=True)
     export(network, sections, args.out)
     print("F1 on held-out pictures:", evaluate(network, read_sections(args.folder, held_out=True)))
 

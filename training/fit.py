@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -16,7 +17,19 @@ from training.network import Candidates, Detector
 from training.sources import Section
 
 BATCH = 6
-_WARM_UP_STEPS = 60
+_WARM_UP_STEPS, _COOLING_STEPS = 60, 19_286
+_NUCLEI_PER_CROP = 25
+_SAME_PX, _EDGE_PX = 5, 8
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    steps: int
+    seed: int
+    last_pace: float
+    """The share of the full learning rate that the round falls to."""
+    steady: bool
+    """Also teach that a crop's answers do not depend on how it lies."""
 
 
 def stack(planes: Sequence[Array]) -> Tensor:
@@ -38,15 +51,15 @@ def assign(found: Candidates, cuts: Sequence[Cut]) -> Array:
     return assigned
 
 
-def losses(network: Detector, crops: Sequence[Crop]) -> dict[str, Tensor]:
-    heat, found = network(stack([crop.planes for crop in crops]))
+def errors(heat: Tensor, found: Candidates, crops: Sequence[Crop]) -> dict[str, Tensor]:
+    """How far the answers are from the annotations."""
     cuts = [crop.cut for crop in crops]
     assigned = assign(found, cuts)
     real = torch.from_numpy(assigned >= 0)
     completeness = torch.tensor([cut.section.source.completeness for cut in cuts])
     target = torch.from_numpy(np.stack([crop.heat for crop in crops]))
     trust = torch.where(target > 0.05, 1, completeness[:, None, None])
-    per_nucleus = 1 / (25 * len(crops))
+    per_nucleus = 1 / (_NUCLEI_PER_CROP * BATCH)
 
     def error(answers: Tensor, truths: Sequence[Array], binary: bool = False) -> Tensor:
         truth = torch.from_numpy(np.concatenate(truths)[assigned[assigned >= 0]]).float()
@@ -67,12 +80,46 @@ def losses(network: Detector, crops: Sequence[Crop]) -> dict[str, Tensor]:
     }
 
 
-def train(network: Detector, sections: Sequence[Section], steps: int, seed: int) -> Iterator[dict[str, float]]:
+def unsteadiness(
+    network: Detector, planes: Tensor, heat: Tensor, found: Candidates, rng: np.random.Generator
+) -> dict[str, Tensor]:
+    """How far the answers are from the network's own for the same crops flipped, turned and shifted."""
+    side = planes.shape[2]
+    # Which pixel of a crop each pixel of the other view shows, and the reverse.
+    shown = torch.arange(side * side).view(side, side).roll(rng.integers(-3, 5, 2).tolist(), (0, 1))
+    shown = (shown.T if rng.random() < 0.5 else shown).rot90(int(rng.integers(4))).flatten()
+    with torch.no_grad():
+        moved = planes.flatten(2)[..., shown].view(planes.shape)
+        other_heat, other = network(moved.contiguous(memory_format=torch.channels_last))
+        enlarged = functional.interpolate(other_heat, scale_factor=2, mode="bilinear").flatten(2)
+        expected = functional.avg_pool2d(enlarged[..., shown.argsort()].view(-1, 1, side, side), 2).sigmoid()
+        column, line = other.xy.round().long().clamp(0, side - 1).unbind(1)
+        pixel = shown[line * side + column]
+        distance = torch.cdist(found.xy, torch.stack([pixel % side, pixel // side], 1).float())
+        is_same = (distance < _SAME_PX) & (found.image[:, None] == other.image)
+        # A candidate that the other view lacks is, to that view, no nucleus.
+        chance = functional.pad(is_same * other.logit.sigmoid(), (0, 1)).amax(1)
+        is_rival = (torch.cdist(found.xy, found.xy) < _SAME_PX) & (found.image[:, None] == found.image)
+        is_best = ~(is_rival & (found.logit > found.logit[:, None])).any(1)
+        compared = is_best & ((found.peak_xy > _EDGE_PX) & (found.peak_xy < side - 1 - _EDGE_PX)).all(1)
+    inner = (..., *[slice(_EDGE_PX // 2, -_EDGE_PX // 2)] * 2)
+    return {
+        "steady heat": 30 * _divergence(heat[inner], expected[inner]).mean(),
+        "steady nucleus": 1.5 * _divergence(found.logit, chance)[compared].sum() / (_NUCLEI_PER_CROP * BATCH),
+    }
+
+
+def _divergence(logit: Tensor, chance: Tensor) -> Tensor:
+    cross_entropy = functional.binary_cross_entropy_with_logits(logit, chance, reduction="none")
+    return cross_entropy - functional.binary_cross_entropy(chance, chance, reduction="none")
+
+
+def train(network: Detector, sections: Sequence[Section], plan: Round) -> Iterator[dict[str, float]]:
     """Trains in place, and yields the mean losses of every 500 steps.
 
     Hidden layers take orthogonalised steps (Muon: Jordan et al., 2024), which matters on a small budget.
     """
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(plan.seed)
     crops = (restain(cut, rng) for cut in random_cuts(sections, rng))
     ends = {id(network.heat.weight), id(network.answer.weight)}
     hidden = [weight for weight in network.parameters() if weight.ndim > 1 and id(weight) not in ends]
@@ -81,10 +128,13 @@ def train(network: Detector, sections: Sequence[Section], steps: int, seed: int)
     momenta = [torch.zeros_like(weight) for weight in hidden]
     totals = Counter[str]()
     network.train()
-    for step in range(1, steps + 1):
-        pace = min(step / _WARM_UP_STEPS, 1, 1.4 * (1 - step / steps) + 0.005)
+    for step in range(1, plan.steps + 1):
+        pace = min(step / _WARM_UP_STEPS, 1, plan.last_pace + (plan.steps - step) / _COOLING_STEPS)
         network.zero_grad()
-        parts = losses(network, list(islice(crops, BATCH)))
+        batch = list(islice(crops, BATCH))
+        planes = stack([crop.planes for crop in batch])
+        heat, found = network(planes)
+        parts = errors(heat, found, batch) | (unsteadiness(network, planes, heat, found, rng) if plan.steady else {})
         torch.stack(list(parts.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
         adam.param_groups[0]["lr"] = 2e-3 * pace
