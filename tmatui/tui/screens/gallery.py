@@ -278,11 +278,11 @@ class GalleryScreen(ReviewScreen):
     def _fix(self, tile: Tile) -> None:
         if not self._has_seen_page():
             self.warn("That key came before the page was on screen, and was ignored")
-            return
-        self._before_fixes.append(self.tiles)
-        self.tiles = [*self.tiles[: self.index], tile, *self.tiles[self.index + 1 :]]
-        self.say("")
-        self._repaint()
+        elif tile != self.tile:
+            self._before_fixes.append(self.tiles)
+            self.tiles = [*self.tiles[: self.index], tile, *self.tiles[self.index + 1 :]]
+            self.say("")
+            self._repaint()
 
     def _as_found(self) -> list[Tile]:
         """Blind, without the model's classes."""

@@ -67,7 +67,7 @@ def caption(tile: Tile, width: int, *, selected: bool, fixed: bool, blind: bool)
     room = width - 2 - fixed - (stain.cell_length + 1) * bool(stained)
     name = tile.label if len(tile.label) <= room else _SHORT.get(tile.label, tile.label)[:room]
     words = swatch(tile.label, name) if tile.label else remark("?")
-    line = spread(words + Content.styled("*" * fixed, "bold $warning"), stain, width)
+    line = Content.assemble(words, ("*" * fixed, "bold $warning"), " ", stain).truncate(width, pad=True)
     return line.stylize_before("bold on $primary 30%") if selected else line
 
 

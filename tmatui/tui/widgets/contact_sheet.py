@@ -116,7 +116,10 @@ class ContactSheet(Vertical):
 
 
 def _draw_row(tiles: Sequence[TilePainter], ground: Colour, shape: Shape, canvas: Canvas) -> Rgb:
-    width, height = canvas.size_px(1 if canvas.size_px().height <= _SHARP_UP_TO_PX else 2)
+    full = canvas.size_px()
+    # Never taller for its width than the canvas, or it would not line up with the captions.
+    height = full.height if full.height <= _SHARP_UP_TO_PX else full.height // 2
+    width = -(-full.width * height // full.height)
     rgb, cell_px = pen.plain(width, height, ground), width / (shape.across * shape.width)
     for column, tile in enumerate(tiles):
         left, side = round(column * shape.width * cell_px), max(int((shape.width - 1) * cell_px), 1)
