@@ -2,9 +2,9 @@
 
     python benchmarks/intervals.py DATA_FOLDER
 
-DATA_FOLDER has nuclei/breast-bcdata and nuclei/breast-shidc, each image with its reader's `x,y,label,stained`
-points in a CSV file of the same stem, and cores/ with a pathologist's estimates in percent.csv. Drawn cores are
-made here: each of their tumour nuclei is stained by chance, at a rate that the interval should hold.
+DATA_FOLDER has nuclei/breast-bcdata, breast-shidc, renal and prostate, each image with its reader's
+`x,y,label,stained` points in a CSV file of the same stem, and cores/ with a pathologist's estimates in percent.csv.
+Drawn cores are made here: each of their tumour nuclei is stained by chance, at a rate that the interval should hold.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from tmatui.imaging.drawn import draw_core
 
 LABEL_COUNTS = (0, 40, 160)
 SEEDS = 3
-DRAWN_CORES, DRAWN_RADIUS_PX = 60, 6
+DRAWN_CORES, DRAWN_RADIUS_PX = 40, 6
 
 
 def read_rows(path):
@@ -41,7 +41,18 @@ def marked_set(folder):
         for path in paths
     }
     calls = {name: [call for *_, label, call in own if label == "malignant"] for name, own in nuclei.items()}
-    return paths, nuclei, {name: 100 * np.mean(own) for name, own in calls.items() if own}
+    return paths, nuclei, {name: 100 * np.mean(own) for name, own in calls.items() if own and None not in own}
+
+
+def classed_set(folder, radius_px):
+    """For readers who gave classes but no stain calls: the share of their malignant nuclei that measures as stained."""
+    paths, nuclei, _ = marked_set(folder)
+    with Study.temporary(paths, radius=radius_px) as study:
+        calls = {
+            name: [study.query_at(name, x, y).stained for x, y, label, _ in own if label == "malignant"]
+            for name, own in nuclei.items()
+        }
+    return paths, nuclei, {name: 100 * np.mean([c for c in own if c is not None]) for name, own in calls.items()}
 
 
 def drawn_set(folder):
@@ -101,6 +112,8 @@ if __name__ == "__main__":
         measure(name, *marked_set(data / "nuclei" / name), radius_px)
     by_eye = {row["image"]: float(row["percent_positive"]) for row in read_rows(data / "cores/percent.csv")}
     measure("cores", [data / "cores" / image for image in by_eye], None, by_eye, 12, [0])
+    # Without labels the percentage is of all nuclei, and in these sets many are benign.
+    for name in ("renal", "prostate"):
+        measure(name, *classed_set(data / "nuclei" / name, 12), 12, LABEL_COUNTS[1:])
     with tempfile.TemporaryDirectory() as scratch:
-        # Without labels the percentage is of all nuclei, which is not the tumour's rate.
         measure("drawn", *drawn_set(Path(scratch)), DRAWN_RADIUS_PX, LABEL_COUNTS[1:])

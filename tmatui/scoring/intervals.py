@@ -16,8 +16,12 @@ DRAWS = 16
 """How many of the model's draws an interval needs."""
 
 _Z = NormalDist().inv_cdf(0.975)
-_CUTOFF_SPREAD = 0.25
-"""The standard deviation of the logarithm of the density at which readers begin to call a nucleus stained."""
+_CUTOFF_SPREAD, _CUTOFF_FLOOR = 0.25, 0.08
+"""The standard deviation of log(density + floor), for the density at which readers begin to call a nucleus stained."""
+_UNSEEN_SPREADS = np.array([-0.25, 0.1])
+"""In log odds, downwards and upwards, for the errors that no draw shows. Most nuclei that go unseen are pale."""
+_LABELS_TO_HALVE = 80
+"""The variance of those errors."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +38,15 @@ class Estimate:
         return 100 * self.stained / self.counted
 
 
-def estimate_percent(counted: Array, chances: Array, dab: Array, cutoff: float, calls: Array) -> Estimate | None:
+def estimate_percent(
+    counted: Array, chances: Array, dab: Array, cutoff: float, calls: Array, labels: int = 0
+) -> Estimate | None:
     """The percentage stained of one image's n segments; None if none is counted.
 
     `counted`, (n,) bool, marks the nuclei that the percentage is over. `chances`, (draws, n), is each
     segment's chance of being one under each of the model's draws: exactly 1 or 0 where the reader has
     decided. A segment is stained if its `dab` density exceeds `cutoff`, unless `calls` (1 or 0; -1 for
-    none) holds the reader's call.
+    none) holds the reader's call. The model was taught by this many `labels`.
     """
     if not counted.any():
         return None
@@ -50,9 +56,13 @@ def estimate_percent(counted: Array, chances: Array, dab: Array, cutoff: float, 
 
     stained = stained_at(cutoff)
     total, brown = int(counted.sum()), int(stained[counted].sum())
-    strict, lenient = (stained_at(cutoff * np.exp(z * _CUTOFF_SPREAD))[counted].mean() for z in (_Z, -_Z))
-    by_cutoff = np.array([brown / total - strict, lenient - brown / total])
-    return _around(total, brown, np.hypot(by_cutoff, _Z * _membership_error(chances, stained)))
+    share = brown / total
+    others = (cutoff + _CUTOFF_FLOOR) * np.exp(np.array([_Z, -_Z]) * _CUTOFF_SPREAD) - _CUTOFF_FLOOR
+    by_cutoff = np.array([stained_at(max(other, cutoff / 4))[counted].mean() - share for other in others])
+    left_to_model = np.mean(chances[:, counted].min(axis=0) < 1)
+    shifted = share * np.exp(_Z * _UNSEEN_SPREADS * left_to_model / np.sqrt(1 + labels / _LABELS_TO_HALVE))
+    by_unseen = shifted / (shifted + 1 - share) - share
+    return _around(total, brown, np.sqrt(by_cutoff**2 + by_unseen**2 + (_Z * _membership_error(chances, stained)) ** 2))
 
 
 def pool(estimates: Sequence[Estimate]) -> Estimate | None:
