@@ -80,7 +80,7 @@ def outlined(rgb: Rgb, corners: Array, theme: Theme, *, coarse: bool = False) ->
 
 def located(overview: Rgb, x: float, y: float, half_side: float, theme: Theme) -> Rgb:
     """`overview` with a square around the point (x, y), and cross-hairs that lead the eye to it."""
-    column, row, half = round(x), round(y), max(round(half_side), 1 + min(overview.shape[:2]) // 50)
+    column, row, half = round(x), round(y), max(round(half_side), min(overview.shape[:2]) // 30)
     drawn, shade = overview.copy(), np.zeros(overview.shape[:2], np.uint8)
     corners = (column - half, row - half), (column + half, row + half)
     if min(shade.shape) > _TINY_PX:

@@ -56,7 +56,7 @@ class Tmatui(PictureHost):
     # The screens have the keys, so that a dialog silences them and the user can remap them all.
     ENABLE_COMMAND_PALETTE = False
     CSS = """
-    CommandPalette { background: transparent; }
+    CommandPalette { background: $background 70%; }
     CommandPalette > Vertical { width: 72; max-width: 100%; margin-top: 2; }
     CommandPalette #--input, CommandList { background: $panel; }
     SearchIcon { display: none; }

@@ -57,7 +57,7 @@ def fixes(terminal: Terminal, size: Size) -> Iterator[str]:
         )
     if terminal.tmux and "RGB" not in terminal.tmux.features:
         yield "tmux reduces text and half cells to 256 colours. In ~/.tmux.conf: `set -as terminal-features ',*:RGB'`."
-    if size.width < 80 or size.height < 24:
+    if size.width < 80 or size.height + bool(terminal.tmux) < 24:
         yield "Enlarge the window to at least 80 columns and 24 rows."
 
 

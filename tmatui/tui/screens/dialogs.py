@@ -23,7 +23,7 @@ class Dialog(ModalScreen[None]):
     DEFAULT_CSS = """
     Dialog {
         align: center middle;
-        background: transparent;
+        background: $background 70%;
         & > VerticalScroll {
             width: 78; max-width: 100%; height: auto; max-height: 100%; padding: 1 2;
             background: $panel; border: round $faint; scrollbar-size-vertical: 1;

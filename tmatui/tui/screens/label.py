@@ -48,9 +48,9 @@ class LabelScreen(StudyScreen):
         #place { width: 1fr; height: 100%; margin-left: 2; }
         #answers, #counts { height: 7; }
         #recent { height: 1fr; }
+        &.cramped #answers { height: 6; }
         &.roomy #columns { padding: 1 1 0 1; }
         &.roomy #name { height: 2; }
-        &.roomy #answers, &.roomy #counts, &.roomy #recent { margin-top: 1; }
     }
     """
 
@@ -314,9 +314,10 @@ class LabelScreen(StudyScreen):
         """The patch is about square, and the rest of the width goes to the side."""
         width, height = self.app.size
         side = min(max(width * 3 // 8, 36), 64)
-        self.set_class(height >= 32, "roomy")
+        self.set_class(height >= 30, "roomy")
+        self.set_class(height < 24, "cramped")  # As in tmux, whose status line takes a row.
         self.query_one("#side").styles.width = side
-        self.query_one("#where").styles.height = overview_rows = max(6, min((side - 17) // 2, height - 28))
+        self.query_one("#where").styles.height = overview_rows = max(6, min((side - 17) // 2, height - 25))
         self.overview.styles.width = 2 * overview_rows - overview_rows // 12
         self.patch.styles.max_width = round(2.4 * (height - 3))
 
@@ -342,7 +343,7 @@ class LabelScreen(StudyScreen):
         lines = [Content(), *panels.answer_lines(task, card.query, self._keys, width, blind=blind)]
         if task is NUCLEI:
             lines.append(panels.stain_line(card.query, self._stain_call, self._keys["label.stain"], width, blind=blind))
-        return lines
+        return lines[-height:]
 
     def _count_lines(self, width: int, height: int) -> list[Content]:
         image = self.deck.current.query.image if self.deck.current else ""

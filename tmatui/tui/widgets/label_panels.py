@@ -120,10 +120,10 @@ def pattern_lines(pattern: ImagePattern | None, width: int) -> list[Content]:
 
 def recent_lines(labels: Sequence[Label], width: int, height: int) -> list[Content]:
     """`labels` are newest first."""
-    if height < 2 or not labels:
+    if height < 3 or not labels:
         return []
-    lines = [heading("Recent")]
-    for label in labels[: height - 1]:
+    lines = [_BLANK, heading("Recent")]
+    for label in labels[: height - 2]:
         has_call = label.task == NUCLEI.name and label.stained is not None
         call = (", stained" if label.stained else ", unstained") * has_call
         answer = swatch(label.label, label.label + call)
