@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -41,7 +42,7 @@ _SPREADS = np.array([[0.5], [0.4], [0.2]]) * [np.isin(FEATURES, TISSUE), *np.one
 """How freely each question may use each feature. Whether there is tissue has nothing to do with the brown."""
 _PATCHES_BY_CORE = 60
 _DRAWN_CORES = 45
-_RESTAINED_CUTS = 600
+_RESTAINED_CUTS = 750
 _STEROID_RECEPTOR_RADII_PX = {"endonuke": 5.0, "endonet-40x": 10.0}
 _DABS = np.array([Stains().dab, (0.20, 0.60, 0.77), (0.40, 0.57, 0.71)])
 _NUCLEAR_SHARE = 0.07
@@ -117,20 +118,29 @@ def _steroid_receptors(folder: Path) -> Iterator[Patches]:
 
 
 def _sections(folder: Path, random: Generator) -> Iterator[Patches]:
-    """Outlined sections of many tissues, re-stained with no DAB, with DAB in nuclei, or with DAB around them."""
+    """Outlined sections of many tissues, re-stained with no DAB, with DAB in nuclei, or with DAB around them.
+
+    Some have a faint wash of DAB throughout, and some are magnified, as an image of unknown scale may be.
+    """
     outlined = [section for section in read_sections(folder, held_out=False) if section.instances is not None]
     for number, cut in enumerate(islice(random_cuts(outlined, random, 3 * PATCH_PX), _RESTAINED_CUTS)):
+        assert cut.instances is not None
         plain, in_nuclei = counterstained(cut, random), cut.instances > 0
-        label = ("connective", "nuclear", "cytoplasmic")[number % 3]
-        density = plain
+        tissue = np.minimum(plain[..., 1:2] / plain[..., 1].mean(), 1.2)
+        density = plain = plain + tissue * max(0, random.uniform(-0.1, 0.1)) * _some_dab(random)
+        label, zoom = ("connective", "nuclear", "cytoplasmic")[number % 3], int(random.choice([1, 1, 2, 3]))
         if label == "nuclear":
-            density = staining.add_dab(random, plain, cut.instances, random.uniform(0.1, 1))
+            density = staining.add_dab(random, plain, cut.instances, random.beta(1, 1.5))
         elif label == "cytoplasmic":
             density = plain + _cytoplasm(in_nuclei, random)[..., None] * _some_dab(random)
-        brown = _per_patch((density - plain)[..., 2] > 0.15)
-        labels = np.where((brown == 0) & (_per_patch(in_nuclei) > 0.05), "connective", "")
+        brown, nuclei = (
+            _per_patch(np.kron(mask, np.ones((zoom, zoom)))) for mask in ((density - plain)[..., 2] > 0.15, in_nuclei)
+        )
+        labels = np.where((brown == 0) & (nuclei > 0.05), "connective", "")
         labels = np.where(brown > (_NUCLEAR_SHARE if label == "nuclear" else _CYTOPLASMIC_SHARE), label, labels)
-        field = _photographed(staining.photograph(random, density), (240, 240, 240), WORKING_RADIUS_PX, random)
+        labels[random.random(labels.shape) > 1 / zoom] = ""
+        rgb: Array = cv2.resize(staining.photograph(random, density), None, None, zoom, zoom, cv2.INTER_CUBIC)
+        field = _photographed(rgb, (240, 240, 240), zoom * WORKING_RADIUS_PX, random)
         yield _patches(location_features(field), labels, BY_RULE, str(number), "re-stained sections")
 
 

@@ -76,7 +76,7 @@ def _estimated_excesses(field: Field, xy: Array, brown: Array) -> Array:
     picks = np.searchsorted(np.cumsum(brown, dtype=float), (np.arange(_WINDOWS) + 0.5) / _WINDOWS * brown.sum())
     side_px = round(_WINDOW_PX * field.radius_px / _WINDOW_RADIUS_PX)
     windows = np.vstack([cv2.getRectSubPix(field.rgb, (side_px, side_px), centre) for centre in xy[picks].tolist()])
-    rgb = cv2.resize(windows, (_WINDOW_PX, _WINDOW_PX * _WINDOWS), interpolation=cv2.INTER_AREA)
+    rgb: Array = cv2.resize(windows, (_WINDOW_PX, _WINDOW_PX * _WINDOWS), interpolation=cv2.INTER_AREA)
     strip = replace(field, rgb=rgb, radius_px=_WINDOW_RADIUS_PX)
     found = detect(strip.rgb, strip.white)
     found = found[found.chance > 0.5]

@@ -80,7 +80,7 @@ def location_features(field: Field) -> Array:
     # A whole number of the network's strides to a patch, so that it does not matter where the field was cut.
     side_px = 8 * int(np.clip(math.ceil(PATCH_PX / 8 * _SMALLEST_RADIUS_PX / field.radius_px), 2, 12))
     zoom, whole = side_px / PATCH_PX, field.rgb[: rows * PATCH_PX, : columns * PATCH_PX]
-    rgb = cv2.resize(whole, None, None, zoom, zoom, cv2.INTER_LINEAR if zoom > 0.5 else cv2.INTER_AREA)
+    rgb: Array = cv2.resize(whole, None, None, zoom, zoom, cv2.INTER_LINEAR if zoom > 0.5 else cv2.INTER_AREA)
     small = replace(field, rgb=rgb, radius_px=field.radius_px * zoom)
     amounts = _of_pixels(small, side_px) | _of_nuclei(small, side_px)
     nearby = {
@@ -98,7 +98,7 @@ def location_features(field: Field) -> Array:
 def _of_pixels(field: Field, side_px: int) -> dict[str, Array]:
     def mean(plane: Array) -> Array:
         bands = plane.reshape(-1, side_px, plane.shape[1]).sum(axis=1, dtype=np.uint16)
-        return np.asarray(bands.reshape(len(bands), -1, side_px).mean(axis=2)) / side_px
+        return np.asarray(bands.reshape(len(bands), -1, side_px).mean(axis=2) / side_px)
 
     def share_above(plane: Array, density: float) -> Array:
         return mean(plane > round(density * _LEVELS_PER_DENSITY))

@@ -87,7 +87,7 @@ def _paths(level: int) -> tuple[str, str]:
 
 
 def _mirrored_pair(
-    patches: Array, level: int, degrees: int | None, paths: tuple[str, str], step: int = 1
+    patches: Array, level: int, degrees: int | None, paths: tuple[str, ...], step: int = 1
 ) -> list[Subband]:
     """The subbands at plus and minus `degrees`, for the filter paths down and across."""
     down, across = (_filter_matrix(path, patches.shape[-1])[::step] * (step / np.sqrt(2)) ** 0.5 for path in paths)
@@ -111,7 +111,7 @@ def _filter_matrix(path: str, size: int) -> Array:
         for tree, low in zip(trees, (_Q_SHIFT, _Q_SHIFT[::-1] if stage else _Q_SHIFT), strict=True):
             tree *= waves @ (low if kind == "L" else low[::-1] * (-1.0) ** taps)
     kernel = np.fft.ifft(trees[0] + 1j * trees[1]) / np.sqrt(2)
-    return kernel[np.subtract.outer(np.arange(size), np.arange(size))]
+    return np.asarray(kernel[np.subtract.outer(np.arange(size), np.arange(size))])
 
 
 def _l1_norm(subbands: list[Subband]) -> Array:

@@ -1,5 +1,6 @@
 """The staining-pattern paper's Table 1, on a study's labelled patches."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -56,6 +57,7 @@ def pattern_sections(study: Study, antibodies: Path | None = None) -> Iterator[t
         raise TmatuiError(f"{study.path}: validation needs at least {FEWEST_LABELS} labelled patches, of two classes")
     folds = even_folds(examples.labels, FOLDS, study.settings.seed)
     names = np.array([of_image[image.name].name if image.name in of_image else "" for image in images])
+    logging.getLogger(__name__).info("Computing the paper's features of %d patches", len(examples))
     methods = _methods(examples, _channels(study, images, examples), study.settings.options())
     for split, groups in zip(
         _SPLITS, (folds.astype(str), examples.images.astype(str), names[examples.images]), strict=True
