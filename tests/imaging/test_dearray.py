@@ -144,6 +144,13 @@ def test_casts_black_borders_a_coverslip_edge_and_smudges_are_background(glass):
     assert len(cores) == 48
 
 
+def test_an_array_is_found_on_a_scanned_patch_in_wide_white_padding():
+    rng = np.random.default_rng(4)
+    rgb, centres = draw(rng, array_of(rng, 5, 5, missing=0.2), (232, 232, 232))
+    padded = np.pad(rgb, ((3000, 500), (700, 100), (0, 0)), constant_values=255)
+    assert_grid(cores_in(padded), {place: xy + np.array([700, 3000]) for place, xy in centres.items()})
+
+
 @pytest.mark.parametrize("side", [1, 20, 300])
 def test_bare_glass_has_no_cores(side):
     assert cores_in(np.full((side, side, 3), GLASS, np.uint8)) == []

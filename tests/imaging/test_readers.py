@@ -299,6 +299,18 @@ def test_a_wrong_file_is_refused_with_the_cause(tmp_path, name, write, cause):
         open_picture(tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["plain.JPG", "plain.png"])
+def test_zeros_in_place_of_the_end_are_refused_and_zeros_after_it_are_not(tmp_path, rgb, name):
+    path = tmp_path / name
+    (LOSSLESS | LOSSY)[name](path, rgb)
+    whole = path.read_bytes()
+    path.write_bytes(whole + bytes(500))
+    assert error(pixels_of(path), rgb) < 2.5
+    path.write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
+    with pytest.raises(TmatuiError, match=name):
+        pixels_of(path)
+
+
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, rgb):
     png = bytearray(imagecodecs.png_encode(rgb))
     png[16:24] = struct.pack(">II", 60_000, 60_000)

@@ -84,7 +84,7 @@ def _glows(colours: Array, darkest: Array, brightest: Array) -> bool:
     """Light on a dark ground, given each pixel with its darkest and brightest channel."""
     floor, ground, median = np.percentile(brightest, [3, 20, 50])
     palest = np.percentile(darkest, 98)
-    if median > 90:
+    if median > 90 or ground > 50:
         return bool(palest < 45)
     # Tissue that is full of DAB is dark too, but its dark half is brown and uneven, and it has pale gaps.
     red, _, blue = colours[brightest <= median].mean(axis=0)

@@ -17,7 +17,7 @@ from tmatui.imaging.tissue import overview
 MAX_PLAIN_BYTES = 2 * 2**30
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_JPEG_SIGNATURE = b"\xff\xd8"
+_JPEG_SIGNATURE, _JPEG_SCAN, _JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 _PLAIN_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "JPEG2000")
 _PNG_BIT_DEPTH_AT = 24
 
@@ -75,6 +75,8 @@ def _open_plain(path: Path) -> Picture:
 
 def _decode(path: Path, orientation: int) -> Rgb:
     with Image.open(path, formats=_PLAIN_FORMATS) as image:
+        image.verify()  # Decoding skips a PNG's checksums.
+    with Image.open(path, formats=_PLAIN_FORMATS) as image:
         return pixels.upright(_colours(path, image), orientation)
 
 
@@ -102,7 +104,11 @@ def _png_bit_depth(path: Path) -> int:
 
 
 def _decode_by_opencv(path: Path, flags: int) -> Array:
-    samples = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    data = path.read_bytes()
+    # An interrupted copy may be padded with zeros, which are valid JPEG code.
+    if data.startswith(_JPEG_SIGNATURE) and data.endswith(bytes(64)) and data.rfind(_JPEG_END) < data.rfind(_JPEG_SCAN):
+        raise ValueError("it ends in zeros")
+    samples = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if samples is None:
         raise ValueError("its pixels do not decode")
     return samples

@@ -15,8 +15,10 @@ _GLASS_SAMPLES = 48
 _BLUR_PX = 0.7
 _RING_RADII = 1.25
 _LARGER_CORES = (1.0, 1.1, 1.22, 1.36, 1.52)
+"""The sizes tried for a whole core, as multiples of the commonest."""
 _LEAST_FIT = 0.04
 _GRAIN_LEVELS = 1.5
+"""By how many grey levels a grainy pixel differs from its surroundings."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,19 +138,19 @@ def _circles(tissue: Array, radius: float) -> Array:
     """Rows of x, y, radius and fit. The best are taken off the picture first, lest they hide fainter neighbours."""
     rest, scale = _shrunk(tissue, radius, 24)
     radii = np.array(_LARGER_CORES) * radius * scale
-    found = np.empty((0, 4))
+    rest, crowded = rest.copy(), np.zeros(rest.shape, np.uint8)
+    found = []
     for least in (0.6, 0.4, 0.2, _LEAST_FIT):
         fits = np.stack([_fit(rest, size) for size in (radii if least >= 0.6 else radii[:1])])
         fit = fits.max(axis=0)
         rows, columns = _peaks(fit, radii[0], least)
-        for row, column in sorted(zip(rows, columns, strict=True), key=lambda peak: -fit[peak]):
-            size = radii[fits[:, row, column].argmax()]
-            if (np.hypot(*(found[:, :2] - (column, row)).T) > 0.75 * (found[:, 2] + size)).all():
-                found = np.r_[found, [[column, row, size, fit[row, column]]]]
-        rest = rest.copy()
-        for x, y, size, _ in found:
-            cv2.circle(rest, (int(x), int(y)), round(1.1 * size), 0, cv2.FILLED)
-    return np.column_stack([(found[:, :2] + 0.5) / scale - 0.5, found[:, 2] / scale, found[:, 3]])
+        for row, column in sorted(zip(rows.tolist(), columns.tolist(), strict=True), key=lambda peak: -fit[peak]):
+            if not crowded[row, column]:
+                size = radii[fits[:, row, column].argmax()]
+                found.append(((column + 0.5) / scale - 0.5, (row + 0.5) / scale - 0.5, size / scale, fit[row, column]))
+                cv2.circle(crowded, (column, row), int(0.75 * (size + radii[0])), 1, cv2.FILLED)
+                cv2.circle(rest, (column, row), round(1.1 * size), 0, cv2.FILLED)
+    return np.array(found).reshape(-1, 4)
 
 
 def _described(circles: Array, tissue: Array, rgb: Rgb) -> Discs | None:
