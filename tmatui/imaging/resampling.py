@@ -19,7 +19,7 @@ arithmetic is exact, whatever the order in which the matrix product adds its ter
 _BAND = 16
 """Pixels made by one matrix product. A wider band multiplies more zeros; a narrower one makes more calls."""
 
-_STRIP = 128
+_STRIP = 2 * _BAND
 _PIECE_PX = 4096
 """No more than this, squared, is asked of the source at once."""
 
