@@ -38,7 +38,7 @@ def test_outlines_take_the_colour_of_the_class_and_leave_the_nucleus_bare(rgb):
     assert has(rgb[:, :50], "malignant") and has(rgb[:, 50:], "benign") and not has(rgb[:, :50], "benign")
     y, x = np.mgrid[:100, :100]
     assert not changed(rgb)[np.hypot(x - 25, y - 50) < 9].any()
-    assert tuple(rgb[50, 75]) == THEME.overlay["outline"]
+    assert tuple(rgb[50, 75]) == THEME.overlay["stain_spot"]
     assert changed(rgb)[np.hypot(x - 75, y - 50) < 9].mean() < 0.1
 
 

@@ -17,8 +17,7 @@ from tmatui.render.patch import Window
 from tmatui.render.themes import Colour, Theme
 from tmatui.store.records import Area
 
-GRADE_COLOURS = ("unstained", "outline", "stained", "malignant")
-"""The theme's overlay colours for grades 0 to 3+, which run from blue through yellow to red."""
+GRADE_COLOURS = ("unstained", "grade_1", "grade_2", "grade_3")
 
 _OUTLINED_FROM_PX = 4.0
 """An outline would hide a nucleus of a smaller drawn radius, which gets a dot."""
@@ -54,7 +53,7 @@ def draw_nuclei(rgb: Rgb, window: Window, xy: Array, rays: Array, labels: Array,
     """Outlines in the colour of the class, and a spot in the middle of each stained nucleus."""
     draw_outlines(rgb, window, xy, rays, labels, theme)
     spot_px = min(0.2 * _drawn_radius(window, rays), 3.2)
-    pen.dots(rgb, window.to_picture(xy[grades > 0]), theme.overlay["outline"], spot_px)
+    pen.dots(rgb, window.to_picture(xy[grades > 0]), theme.overlay["stain_spot"], spot_px)
 
 
 def draw_borders(rgb: Rgb, window: Window, xy: Array, rays: Array, theme: Theme) -> None:

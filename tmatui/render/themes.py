@@ -17,6 +17,7 @@ INTERFACE = ("background", "panel", "text", "muted", "faint", "accent", "good", 
 OVERLAY = (
     *dict.fromkeys(name for task in TASKS.values() for name in task.classes),
     *(NUCLEUS, UNSURE, "stained", "unstained", "uncertain", "exclude", "include"),
+    *("stain_spot", "grade_1", "grade_2", "grade_3"),
     *("outline", "halo", "cursor", "border"),
 )
 

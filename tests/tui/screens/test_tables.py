@@ -84,6 +84,13 @@ async def test_by_case_with_a_cutoff_and_its_export(
         assert [(row["case"], row["versus_cutoff"]) for row in rows] == [("007", "below"), ("b", "above")]
 
 
+async def test_a_total_over_different_kinds_of_nuclei_says_so(study, open_app, lines, screen_text):
+    study.sign_off("b.png")
+    study.label("a.png", *study.nuclei("a.png")[0][:2], "malignant")
+    async with open_app(study, start="tables") as pilot:
+        assert (await lines(pilot))["total"][-1] == "mixed" and "The total mixes" in screen_text(pilot.app)
+
+
 async def test_the_learning_curve(study, answer, open_app, until, screen_text):
     answer(study, 12)
     async with open_app(study, start="tables") as pilot:

@@ -1,6 +1,7 @@
 """The tables screen: a row for each image or case, and what can be done to one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,7 +15,7 @@ from tmatui.study.cases import case_scores
 from tmatui.study.curve import CurvePoint
 from tmatui.study.exporting import ENDINGS, export
 from tmatui.study.layout import is_usable
-from tmatui.study.scores import total
+from tmatui.study.scores import BASIS_NOTES, total
 from tmatui.tasks.task import NUCLEI
 from tmatui.tui.scoreboard import Scoreboard
 from tmatui.tui.screens import tables_columns as columns
@@ -59,7 +60,7 @@ class TablesScreen(ReviewScreen):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.table, self.scores = Table(), Scoreboard(self, self._show)
-        self.by_case = False
+        self.by_case = self.has_mixed_total = False
         self.cutoff_percent: float | None = None
         self.curve: list[CurvePoint] = []
         self._curve_of: object = None
@@ -220,8 +221,10 @@ class TablesScreen(ReviewScreen):
             )
         else:
             # A total of some of the images would pass for the study's.
-            last = None if blind else Row("total", total(done) if is_complete else None)
-            self.table.show("image", columns.image_columns(images, blind=blind), rows, last)
+            summed = total(done) if is_complete else None
+            self.has_mixed_total = bool(summed and summed.basis not in ("", *BASIS_NOTES))
+            last = Row("total", replace(summed, flags=("mixed",)) if summed and self.has_mixed_total else summed)
+            self.table.show("image", columns.image_columns(images, blind=blind), rows, None if blind else last)
         self.remark("" if is_complete else f"scoring {len(done):,}/{len(rows):,}")
         self.query_one("#about").refresh()
         self.query_one("#curve").display = has_curve = self.shell.labelling is NUCLEI and not blind

@@ -53,6 +53,8 @@ def about_row(screen: "TablesScreen", width: int) -> Iterator[Section]:
         yield [remark(BASIS_NOTES.get(record.basis, "Percentages are over different kinds of nuclei."))] * bool(
             record.basis
         )
+        if screen.has_mixed_total and not screen.by_case:
+            yield [remark("The total mixes in images signed off before their nuclei had these classes.", "$warning")]
         yield from _scores(record)
 
 

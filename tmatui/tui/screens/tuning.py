@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.geometry import clamp
 from textual.message import Message
 
 from tmatui.arrays import Rgb
@@ -25,8 +26,10 @@ from tmatui.tui.screens.review import Place
 from tmatui.tui.screens.touring import TouringScreen
 from tmatui.tui.widgets.panel import Section, SidePanel
 
-_SPAN_RADII = (10, 32, 64)
-"""The narrowest field, the first, and the widest, which can still be analysed at each step of the radius."""
+_SPAN_RADII = (10, 72)
+"""The narrowest field, and the widest that can still be analysed at each step of the radius."""
+_FIRST_SPAN_RADII = (32, 56)
+"""A radius to each line of the terminal, within these bounds."""
 
 
 class TuningScreen(TouringScreen):
@@ -63,7 +66,8 @@ class TuningScreen(TouringScreen):
 
     def arrive(self, image: Image, point: tuple[float, float] | None) -> None:
         layout = self.study.layout()
-        narrowest, first, widest = (radii * layout.batch(image).radius_px for radii in _SPAN_RADII)
+        spans_radii = (*_SPAN_RADII, clamp(self.app.size.height, *_FIRST_SPAN_RADII))
+        narrowest, widest, first = (radii * layout.batch(image).radius_px for radii in spans_radii)
         whole = Window.onto(layout.box(image), (1, 1))
         self.lens.span_range_px = narrowest, widest
         self.lens.look_at(*(point or (whole.x, whole.y)), first / (2 if self.lens.canvas.coarse else 1))

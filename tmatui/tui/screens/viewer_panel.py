@@ -117,4 +117,4 @@ def _legend(viewer: "ViewerScreen", width: int) -> Section:
     grades = nuclei.grades[is_counted(nuclei.labels)]
     share = f"{(grades > 0).mean():.1%}" if len(grades) and grades.min() >= 0 else "NA"
     basis = "of all" if names == [NUCLEUS] else "of malignant"
-    return [*lines, fact(swatch("outline", "stained", "•"), f"{share} {basis}", width)]
+    return [*lines, fact(swatch("stain_spot", "stained", "•"), f"{share} {basis}", width)]
