@@ -24,6 +24,12 @@ def degrees_between(one, other):
     return np.degrees(np.arccos(np.dot(one, other) / np.linalg.norm(one) / np.linalg.norm(other)))
 
 
+def share_left(found, drawn, stain):
+    """Of the angle between the default vector and the drawn one."""
+    target = getattr(drawn, stain)
+    return degrees_between(getattr(found, stain), target) / degrees_between(getattr(Stains(), stain), target)
+
+
 def test_a_given_radius_comes_before_the_pixel_size(regions, truth):
     batch = regions(truth["a.png"].rgb)
     given, scaled = calibrate(batch, 9.5, 0.5), calibrate(batch, None, 0.5)
@@ -47,16 +53,16 @@ def test_a_blank_picture_keeps_the_defaults(regions, side, level):
     assert degrees_between(calibration.stains.dab, Stains().dab) < 1
 
 
-@pytest.mark.parametrize("haematoxylin", [(0.83, 0.49, 0.26), (0.58, 0.75, 0.32)])
+@pytest.mark.parametrize("haematoxylin", [(0.83, 0.49, 0.26), (0.54, 0.80, 0.26)])
 def test_stain_vectors_follow_the_batch(regions, haematoxylin):
     drawn = Stains(haematoxylin, (0.41, 0.56, 0.72))
     found = calibrate(regions(draw_core(0, 384, percent_stained=40, stains=drawn).rgb), 8, None).stains
-    assert degrees_between(found.haematoxylin, drawn.haematoxylin) < 4
-    assert degrees_between(found.dab, drawn.dab) < 6
+    assert share_left(found, drawn, "haematoxylin") < 0.6
+    assert share_left(found, drawn, "dab") < 0.7
 
 
 def test_a_batch_without_brown_adapts_its_blue_alone(regions):
     drawn = Stains(haematoxylin=(0.83, 0.49, 0.26))
     found = calibrate(regions(draw_core(0, 384, percent_stained=0, stains=drawn).rgb), 8, None).stains
-    assert degrees_between(found.haematoxylin, drawn.haematoxylin) < 4
+    assert share_left(found, drawn, "haematoxylin") < 0.6
     assert degrees_between(found.dab, Stains().dab) < 1

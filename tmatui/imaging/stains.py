@@ -7,6 +7,8 @@ import numpy as np
 
 from tmatui.arrays import Array, Rgb, Triple
 
+_TRUST_IN_BLUE, _TRUST_IN_BROWN = 0.65, 0.5
+"""How much of a measured change is taken. The rest is mostly the other stain, which no pixel is quite free of."""
 _ENOUGH_PIXELS = 200
 _FARTHEST_CHANGE = 0.35
 """How far an estimated vector may lie from the default: about 20 degrees."""
@@ -47,19 +49,19 @@ def estimate_stains(density: Array) -> Stains:
     hue = np.degrees(np.arctan2(brown, blue))
     is_blue, is_brown = hue < 20, (hue > 50) & (brown > 0.2)
     return Stains(
-        _purest(stained[is_blue], -hue[is_blue], usual.haematoxylin),
-        _purest(stained[is_brown], hue[is_brown], usual.dab),
+        _purest(stained[is_blue], -hue[is_blue], usual.haematoxylin, _TRUST_IN_BLUE),
+        _purest(stained[is_brown], hue[is_brown], usual.dab, _TRUST_IN_BROWN),
     )
 
 
-def _purest(density: Array, purity: Array, usual: Triple) -> Triple:
+def _purest(density: Array, purity: Array, usual: Triple, trust: float) -> Triple:
     """The colour of the purer of the darker pixels; the fewer there are, the nearer to the usual one."""
     if not len(density):
         return usual
     strength = density.sum(axis=1)
     darker = strength >= np.median(strength)
     colour = density[darker & (purity >= np.median(purity[darker]))].mean(axis=0)
-    change = (colour / np.linalg.norm(colour) - usual) * len(density) / (len(density) + _ENOUGH_PIXELS)
+    change = (colour / np.linalg.norm(colour) - usual) * trust * len(density) / (len(density) + _ENOUGH_PIXELS)
     vector = usual + change * _FARTHEST_CHANGE / max(float(np.linalg.norm(change)), _FARTHEST_CHANGE)
     red, green, blue = (vector / np.linalg.norm(vector)).round(3).tolist()
     return red, green, blue

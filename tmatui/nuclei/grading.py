@@ -10,7 +10,7 @@ from tmatui.imaging.stains import separate
 
 Cutoffs = tuple[float, float, float]
 
-DEFAULT_CUTOFFS: Cutoffs = (0.07, 0.4, 0.6)
+DEFAULT_CUTOFFS: Cutoffs = (0.05, 0.4, 0.6)
 """The DAB optical density, as `dab_inside` gives it, from which a nucleus is 1+, 2+ and 3+."""
 
 _RINGS = (0.33, 0.57, 0.73)
