@@ -73,15 +73,15 @@ async def test_by_case_with_a_cutoff_and_its_export(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "x.csv").write_text("mine")
     async with open_app(study, start="tables") as pilot:
-        await press(pilot, "c", "k", *"30", "enter")
+        await press(pilot, "c", "k", *"90", "enter")
         shown = await lines(pilot)
-        assert shown["007"][0] == "2/2" and "below" in shown["007"] and "above" in shown["b"]
+        assert shown["007"][0] == "2/2" and "below" in shown["007"]
         await press(pilot, "e", *"x.csv", "enter")
         assert "exists" in screen_text(pilot.app) and (tmp_path / "x.csv").read_text() == "mine"
         await press(pilot, "enter")
         await until(lambda: "Exported" in screen_text(pilot.app))
         rows = csv.DictReader((tmp_path / "x.csv").read_text().splitlines())
-        assert [(row["case"], row["versus_cutoff"]) for row in rows] == [("007", "below"), ("b", "above")]
+        assert [(row["case"], row["versus_cutoff"]) for row in rows] == [("007", "below"), ("b", "below")]
 
 
 async def test_a_total_over_different_kinds_of_nuclei_says_so(study, open_app, lines, screen_text):

@@ -17,13 +17,13 @@ async def test_a_cutoff_is_previewed_applied_and_undone(study, open_app, press, 
         await press(pilot, "right_square_bracket")
         tuning = await previewed(pilot)
         before, picture = study.settings.cutoffs, tuning.lens.frame.rgb
-        await press(pilot, *["right"] * 19, gap_s=0.03)
+        await press(pilot, "down", "down", *["right"] * 19, gap_s=0.03)
         now, tuned = (await previewed(pilot)).previews
-        assert tuned.scores.stained < now.scores.stained and (tuning.lens.frame.rgb != picture).any()
-        assert f"{tuned.scores.percent_stained:.1f}%" in screen_text(pilot.app)
+        assert tuned.scores.h_score < now.scores.h_score and (tuning.lens.frame.rgb != picture).any()
+        assert f"{now.scores.h_score:.0f}{tuned.scores.h_score:8.0f}" in screen_text(pilot.app)
         assert study.settings.cutoffs == before
         await press(pilot, "enter")
-        assert study.settings.cutoffs[0] == pytest.approx(before[0] + 0.19)
+        assert study.settings.cutoffs[2] == pytest.approx(before[2] + 0.19)
         await press(pilot, "u")
         assert study.settings.cutoffs == before == tuning.values[3:]
 

@@ -28,6 +28,7 @@ Option = TypeVar("Option")
 
 _TILE_RADII = 6.5
 _CONTEXT_TILES = 2.5
+_NOT_SEEN = "That key came before the whole page was on screen, and was ignored"
 _SHORTEST_LOOK_S = 0.8
 """Between two confirmations. A held key first repeats sooner than this, and no reader checks a page so fast."""
 
@@ -150,7 +151,7 @@ class GalleryScreen(ReviewScreen):
         if self.page and self._before_fixes:
             # The page may shrink, but keeps its fixes: they come first.
             order = sorted(range(len(self.tiles)), key=lambda index: self.tiles[index] == self._as_found()[index])
-            order = sorted(order[: self.sheet.capacity])
+            order = sorted(order[: max(self.sheet.capacity, self.fix_count)])
             self._asked_for = self._request()
             self._lay(
                 replace(self.page, tiles=tuple(self.page.tiles[i] for i in order)), [self.tiles[i] for i in order]
@@ -193,7 +194,7 @@ class GalleryScreen(ReviewScreen):
         if self._presses.judge(press.key, press.time) is not Press.DELIBERATE or (page and not page.tiles):
             return
         if not (page and self._has_seen_page()) or press.time - self._confirmed_at_s < _SHORTEST_LOOK_S:
-            self.warn("That key came before the page was on screen, and was ignored")
+            self.warn(_NOT_SEEN)
             return
         revision, count = self.study.revision, self.fix_count
         if self.shell.save(partial(confirm, self.study, self.selection, page.tiles, self.tiles)):
@@ -277,7 +278,7 @@ class GalleryScreen(ReviewScreen):
 
     def _fix(self, tile: Tile) -> None:
         if not self._has_seen_page():
-            self.warn("That key came before the page was on screen, and was ignored")
+            self.warn(_NOT_SEEN)
         elif tile != self.tile:
             self._before_fixes.append(self.tiles)
             self.tiles = [*self.tiles[: self.index], tile, *self.tiles[self.index + 1 :]]
@@ -296,12 +297,19 @@ class GalleryScreen(ReviewScreen):
     def _load(self) -> None:
         request = self._asked_for = self._request()
         passed = {tile.place for tiles in self._passed for tile in tiles}
+        ready = self.shell.preparation.ready
         self._lay(None)
         if self.sheet.capacity:
-            find = partial(
-                find_page, self.study, self.selection, self.sheet.capacity, self.shell.preparation.ready, passed
-            )
-            self.work("page", find, lambda page: self._lay(page) if request is self._asked_for else None)
+            find = partial(find_page, self.study, self.selection, self.sheet.capacity, ready, passed)
+            self.work("page", find, partial(self._take_page, request, ready))
+
+    def _take_page(self, request: object, ready: frozenset[str], page: Page) -> None:
+        if request is not self._asked_for:
+            return
+        if page.tiles or ready == self.shell.preparation.ready:
+            self._lay(page)
+        else:
+            self._load()
 
     def _lay(self, page: Page | None, tiles: list[Tile] | None = None) -> None:
         self.page, self.index, self._before_fixes = page, 0, []

@@ -103,6 +103,11 @@ class TouringScreen(ReviewScreen):
     def action_find(self) -> None:
         self.ask_for_image(self._go_to)
 
+    def why_waiting(self) -> Content:
+        """For a panel that has no analysis to show."""
+        error = self.shell.preparation.failed.get(self.image.name) if self.image else None
+        return remark("This image cannot be read.", "$error") if error else remark("Analysing this image…")
+
     def title_lines(self, width: int) -> Iterator[Content]:
         if self.image is None:
             yield remark("The study has no images.")

@@ -76,9 +76,9 @@ class TuningScreen(TouringScreen):
     def refresh_study(self) -> None:
         if image := self.follow_image():
             in_force = tuning.values_of(self.study, image.name)
-            # What the reader is trying stays from image to image, unless the value in force is another.
-            tried = zip(self.values or in_force, self.in_force or in_force, in_force, strict=True)
-            self.values, self.in_force = tuple(value if old == new else new for value, old, new in tried), in_force
+            # What the reader is trying stays from image to image, unless other values are in force.
+            if in_force != self.in_force:
+                self.values = self.in_force = in_force
             if self._asked_for != (request := (image.name, self.study.revision)):
                 self._asked_for, self._trial, self.previews = request, None, None
                 self.work("trial", partial(Trial, self.study, image.name), partial(self._take_trial, request))

@@ -26,7 +26,7 @@ def sections(screen: "TuningScreen", width: int, height: int) -> Iterator[Sectio
     elif screen.values:
         yield [_control(screen, control, width) for control in range(len(CONTROLS))]
         if screen.previews is None:
-            yield [remark("Analysing this image…")]
+            yield [screen.why_waiting()]
             return
         now, tuned = screen.previews
         if applies(screen.study, screen.control):

@@ -60,7 +60,7 @@ def _under_cursor(viewer: "ViewerScreen", width: int) -> Section:
     """Always four lines, so that nothing below moves with the cursor."""
     lines = [spread(heading("Cursor"), remark("{:,.0f}, {:,.0f}".format(*viewer.cursor)), width)]
     if viewer.scene is None:
-        lines.append(remark("Analysing this image…"))
+        lines.append(viewer.why_waiting())
     else:
         spot = viewer.scene.spot_at(*viewer.cursor)
         if not viewer.shell.blind:

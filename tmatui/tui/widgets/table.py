@@ -59,7 +59,7 @@ class Table(ScrollView, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[Row] = []
-        self.selected = ""
+        self._selected, self._place = "", 0
         self._names = ""
         self._columns: Sequence[Column] = ()
         self._total: Row | None = None
@@ -89,7 +89,8 @@ class Table(ScrollView, can_focus=False):
             self.select(self.rows[clamp(self._place + rows, 0, len(self.rows) - 1)].name)
 
     def select(self, name: str) -> None:
-        self.selected = name
+        self._selected = name
+        self._find_selected()
         around = Region(0, self._place, 1, self.size.height - self.page_rows + 1)
         self.scroll_to_region(around, animate=False, immediate=True)
         self.refresh()
@@ -140,10 +141,6 @@ class Table(ScrollView, can_focus=False):
         return strip_of(self, line.truncate(width, pad=True).stylize_before(style), width)
 
     @property
-    def _place(self) -> int:
-        return next((place for place, row in enumerate(self.rows) if row.name == self.selected), 0)
-
-    @property
     def _sort_title(self) -> str:
         return self._sorted_by if self._sorted_by in self._widths else self._names
 
@@ -155,7 +152,11 @@ class Table(ScrollView, can_focus=False):
             known = [row for row in self.rows if values[row.name] is not None]
             known.sort(key=lambda row: values[row.name], reverse=self._descending)  # type: ignore[arg-type,return-value]
             self.rows = known + [row for row in self.rows if values[row.name] is None]
+        self._find_selected()
         self.refresh()
+
+    def _find_selected(self) -> None:
+        self._place = next((place for place, row in enumerate(self.rows) if row.name == self._selected), 0)
 
     def _fit(self) -> None:
         longest = max([cell_len(row.name) for row in self.rows] + [len(self._names) + 2, 8])
