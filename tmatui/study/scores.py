@@ -161,7 +161,7 @@ def _estimate(nuclei: Nuclei, prediction: Prediction, training: Training) -> Est
         )
     calls = np.append(np.where(nuclei.stain_called, nuclei.grades > 0, -1), np.full(len(others), -1))
     dab = np.append(nuclei.dab, segments.dab[others])
-    return estimate_percent(is_counted_now, chances, dab, training.cutoffs[0], calls)
+    return estimate_percent(is_counted_now, chances, dab, training.cutoffs[0], calls, len(training.examples))
 
 
 def _chances(draws: Array, rows: Array, prediction: Prediction, training: Training) -> Array:
