@@ -36,18 +36,19 @@ from training.crops import counterstained, random_cuts
 from training.sources import read_sections
 
 BUILT_IN_FILE = Path(__file__).parents[1] / "tmatui" / "tasks" / "patterns.json"
-LABELLED, RESTAINED, BY_CORE, BY_RULE = "labelled", "restained", "by its core", "by rule"
+LABELLED, RESTAINED, PLACE_ONLY, BY_RULE = "labelled", "restained", "place only", "by rule"
 
 _SPREADS = np.array([[0.5], [0.4], [0.2]]) * [np.isin(FEATURES, TISSUE), *np.ones((2, len(FEATURES)))]
 """How freely each question may use each feature. Whether there is tissue has nothing to do with the brown."""
 _PATCHES_BY_CORE = 60
-_DRAWN_CORES = 45
+_DRAWN_CORES = 60
 _RESTAINED_CUTS = 750
 _STEROID_RECEPTOR_RADII_PX = {"endonuke": 5.0, "endonet-40x": 10.0}
 _DABS = np.array([Stains().dab, (0.20, 0.60, 0.77), (0.40, 0.57, 0.71)])
 _NUCLEAR_SHARE = 0.07
 """Of a patch that brown nuclei cover, for a rule to call it nuclear."""
 _CYTOPLASMIC_SHARE = 0.25
+_TRACE_SHARE = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +80,8 @@ def collect(data: Path) -> Patches:
 def train(patches: Patches) -> Chain:
     blank = Chain(patches.features.mean(axis=0), patches.features.std(axis=0), np.zeros((3, len(FEATURES) + 1)))
     classes = np.array([PATTERNS.classes.index(label) for label in patches.labels])
-    # A core's pattern says where a patch's brown lies, but not whether there is enough of it to count.
-    seen = patches.origin != BY_CORE
+    # Of these it is known where the brown lies, but not whether there is enough of it to count.
+    seen = patches.origin != PLACE_ONLY
     return refine(blank, patches.features, classes, _SPREADS, np.array([seen, seen, np.ones_like(seen)])).chain
 
 
@@ -100,7 +101,7 @@ def _atlas(folder: Path, random: Generator) -> Iterator[Patches]:
             yield _patches(features, labels, origin, core["image"], core["antibody"])
             brown = (labels == "") & (_amount(features, "clear brown") > 0.06)
             brown &= random.random(brown.shape) * brown.sum() < _PATCHES_BY_CORE
-            yield _patches(features, np.where(brown, core["pattern"], ""), BY_CORE, core["image"], core["antibody"])
+            yield _patches(features, np.where(brown, core["pattern"], ""), PLACE_ONLY, core["image"], core["antibody"])
 
 
 def _steroid_receptors(folder: Path) -> Iterator[Patches]:
@@ -138,10 +139,12 @@ def _sections(folder: Path, random: Generator) -> Iterator[Patches]:
         )
         labels = np.where((brown == 0) & (nuclei > 0.05), "connective", "")
         labels = np.where(brown > (_NUCLEAR_SHARE if label == "nuclear" else _CYTOPLASMIC_SHARE), label, labels)
-        labels[random.random(labels.shape) > 1 / zoom] = ""
+        trace = np.where((labels == "") & (brown > _TRACE_SHARE), label, "")
+        kept = random.random(labels.shape) < 1 / zoom
         rgb: Array = cv2.resize(staining.photograph(random, density), None, None, zoom, zoom, cv2.INTER_CUBIC)
-        field = _photographed(rgb, (240, 240, 240), zoom * WORKING_RADIUS_PX, random)
-        yield _patches(location_features(field), labels, BY_RULE, str(number), "re-stained sections")
+        features = location_features(_photographed(rgb, (240, 240, 240), zoom * WORKING_RADIUS_PX, random))
+        for origin, known in ((BY_RULE, labels), (PLACE_ONLY, trace)):
+            yield _patches(features[kept], known[kept], origin, str(number), "re-stained sections")
 
 
 def _cytoplasm(in_nuclei: Array, random: Generator) -> Array:
@@ -158,16 +161,18 @@ def _drawn(random: Generator) -> Iterator[Patches]:
     for seed in range(_DRAWN_CORES):
         radius_px = float(random.choice([6, 7, 9, 12]))
         cytoplasm_dab = random.uniform(0.2, 0.8) if seed % 3 == 0 else 0
-        percent = 0 if cytoplasm_dab else float(random.choice([0, 10, 25, 50, 90]))
+        percent = 0 if cytoplasm_dab else float(random.choice([0, 3, 10, 25, 70]))
         core = draw_core(seed, 512, radius_px, percent, on_glass=bool(seed % 2), cytoplasm_dab=cytoplasm_dab)
-        field = Field(core.rgb, GLASS, Stains(), radius_px)
+        field = _photographed(core.rgb, GLASS, radius_px, random)
         features, labels = location_features(field), _no_labels(field)
         covered = _per_patch(np.r_[False, core.stained][core.mask])
         brown = _amount(features, "faint brown")
-        labels[(_amount(features, "pale tissue") > 0.6) & (covered == 0) & (brown < 0.02)] = "connective"
+        labels[(_amount(features, "pale tissue") > 0.6) & (covered == 0) & (cytoplasm_dab == 0)] = "connective"
         labels[covered > _NUCLEAR_SHARE] = "nuclear"
         labels[(brown > _CYTOPLASMIC_SHARE) & (cytoplasm_dab > 0)] = "cytoplasmic"
         yield _patches(features, labels, BY_RULE, str(seed), "drawn")
+        few = (covered > _TRACE_SHARE) & (labels == "")
+        yield _patches(features, np.where(few, "nuclear", ""), PLACE_ONLY, str(seed), "drawn")
 
 
 def _restain(field: Field, random: Generator) -> Field:

@@ -28,7 +28,7 @@ def classes(segments, examples=None):
 
 @pytest.mark.parametrize(
     ("staining", "pattern"),
-    [((0,), "negative"), ((40,), "nuclear"), ((40, 0, 12), "nuclear"), ((0, 0.4), "cytoplasmic")],
+    [((0,), "negative"), ((4,), "nuclear"), ((40,), "nuclear"), ((40, 0, 12), "nuclear"), ((0, 0.4), "cytoplasmic")],
 )
 def test_the_built_in_model_calls_a_core_without_labels(staining, pattern):
     called = classes(patches(*staining))

@@ -11,11 +11,9 @@ from tmatui.imaging.field import Field
 from tmatui.imaging.segments import Segments
 from tmatui.imaging.stains import separate
 from tmatui.nuclei.network import detect
-from tmatui.patterns.location import TISSUE_DENSITY, brown_at_nuclei
+from tmatui.patterns.location import BLUSH_DENSITY, TISSUE_DENSITY, brown_at_nuclei
 
 _STEP_PX = 8
-_BLUSH_DENSITY = 0.15
-"""DAB counts only by what it has above this optical density."""
 _LEAST_BROWN = 0.004
 """As a mean over the tissue."""
 _LEAST_SHARE_IF_CROWDED = 0.15
@@ -60,15 +58,13 @@ def _tissue_samples(field: Field) -> tuple[Array, Array]:
     """The points of a lattice that lie on tissue, (n, 2), and the brown in the square that each stands for."""
     lattice = separate(field.rgb[::_STEP_PX, ::_STEP_PX], field.white, field.stains)
     rows, columns = np.nonzero(lattice[..., 0] + lattice[..., 1] > TISSUE_DENSITY)
-    return np.c_[columns, rows] * _STEP_PX, np.maximum(lattice[rows, columns, 1] - _BLUSH_DENSITY, 0) * _STEP_PX**2
+    return np.c_[columns, rows] * _STEP_PX, np.maximum(lattice[rows, columns, 1] - BLUSH_DENSITY, 0) * _STEP_PX**2
 
 
 def _excesses(field: Field, xy: Array, rays: Array) -> Array:
-    """Summed over the nuclei's area: their brown, what they have above their surroundings, and what they lack."""
-    brown = brown_at_nuclei(field, xy, rays[:, ::2])
-    inside = np.maximum(brown.inside, _BLUSH_DENSITY)
-    excesses = (inside - _BLUSH_DENSITY, inside - np.maximum(brown.all_around, _BLUSH_DENSITY), brown.around - inside)
-    return np.asarray(np.maximum(excesses, 0) @ (np.pi * np.mean(rays**2, axis=1)))
+    """Summed over the nuclei's area: their brown, what they have more than their surroundings, and less."""
+    excesses = brown_at_nuclei(field, xy, rays[:, ::2]).above_blush().values()
+    return np.asarray(np.stack(list(excesses)) @ (np.pi * np.mean(rays**2, axis=1)))
 
 
 def _estimated_excesses(field: Field, xy: Array, brown: Array) -> Array:

@@ -32,6 +32,8 @@ _RATIOS = (
     ("excess inside", "excess all around", 0.002),
     ("brown nuclei", "brown surroundings", 0.01),
     ("stains together", "stains apart", 0.002),
+    ("specific inside", "specific dab", 0.001),
+    ("specific excess inside", "specific excess around", 0.0005),
 )
 """Two amounts, and the amount below which their ratio fades to 1."""
 CONTRASTS = tuple(f"{upper} : {lower}{where}" for where in ("", ", nearby") for upper, lower, _ in _RATIOS)
@@ -40,6 +42,8 @@ FEATURES = (*AMOUNTS, *CONTRASTS)
 
 TISSUE_DENSITY = 0.06
 """Of both stains together, from which a pixel is tissue."""
+BLUSH_DENSITY = 0.15
+"""Grey cytoplasm and a faint wash show this much DAB. The "specific" amounts count only what is above it."""
 
 _SMALLEST_RADIUS_PX = 3.75
 """The detector is shown nuclei smaller than it knows best. That more than halves its time, and enough are found."""
@@ -58,6 +62,15 @@ class Brown:
     """On the browner sides of a ring just outside it."""
     all_around: Array
     """The ring's median."""
+
+    def above_blush(self) -> dict[str, Array]:
+        """What each nucleus holds, what it has more than its surroundings, and what they have more than it."""
+        inside = np.maximum(self.inside, BLUSH_DENSITY)
+        return {
+            "specific inside": inside - BLUSH_DENSITY,
+            "specific excess inside": np.maximum(inside - np.maximum(self.all_around, BLUSH_DENSITY), 0),
+            "specific excess around": np.maximum(self.around - inside, 0),
+        }
 
 
 def brown_at_nuclei(field: Field, xy: Array, rays: Array) -> Brown:
@@ -115,6 +128,7 @@ def _of_pixels(field: Field, side_px: int) -> dict[str, Array]:
         "haematoxylin": mean(haematoxylin) / _LEVELS_PER_DENSITY,
         "edges": mean(cv2.absdiff(both, cv2.blur(both, (5, 5)))) / _LEVELS_PER_DENSITY,
         "dab": mean(dab) / _LEVELS_PER_DENSITY,
+        "specific dab": mean(cv2.subtract(dab, np.array([BLUSH_DENSITY * _LEVELS_PER_DENSITY]))) / _LEVELS_PER_DENSITY,
         "faint brown": share_above(dab, 0.125),
         "clear brown": share_above(dab, 0.25),
         "dark brown": share_above(dab, 0.5),
@@ -139,6 +153,7 @@ def _of_nuclei(field: Field, side_px: int) -> dict[str, Array]:
         "excess all around": np.maximum(brown.all_around - brown.inside, 0),
         "brown nuclei": brown.inside > np.maximum(_BROWN_DENSITY, 2 * brown.all_around),
         "brown surroundings": brown.around > np.maximum(_BROWN_DENSITY, brown.inside),
+        **brown.above_blush(),
     }
     column, row = np.clip((outlines(found.xy, 0.6 * found.rays) + 0.5) // side_px, 0, (columns - 1, rows - 1)).T
     patches = (row * columns + column).astype(int)
