@@ -206,7 +206,7 @@ def reviewing(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
     runs = {}
     with bench.ours() as pty:
         wait_for_question(pty)
-        press_in_turn(pty, [b"v", b"+", b"+"], OUR_END)
+        press_in_turn(pty, [b"v", b"0", b"+", b"+"], OUR_END)
         runs["panning"] = press_in_turn(pty, [PAN_RIGHT, PAN_LEFT] * (STEPS // 2), OUR_END)
         runs["zooming"] = press_in_turn(pty, [b"+", b"-"] * (STEPS // 2), OUR_END)
         press_in_turn(pty, [b"n"], OUR_END)
@@ -224,7 +224,7 @@ def slow_link(bench: Bench) -> str:
     with bench.ours(SLOW_LINK) as pty:
         wait_for_question(pty)
         labels = press_in_turn(pty, [b"1", b"2"] * 4, OUR_END, [1.0] * 8)
-        press_in_turn(pty, [b"v", b"+", b"+", b"+"], OUR_END)
+        press_in_turn(pty, [b"v", b"0", b"+", b"+", b"+"], OUR_END)
         pty.wait_until_quiet(0.5)
         times = []
         for number in range(60):

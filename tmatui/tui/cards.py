@@ -21,7 +21,7 @@ _SPAN_OUTLINES = 2.5
 """The field's shorter side is so many nucleus radii or so many outlines across, whichever is more."""
 _PATCH_SIDE_PX = 250
 """The most that a patch is drawn at, before the terminal enlarges it: tissue has no more detail in this field."""
-_OVERVIEW_COLOURS = 16
+_OVERVIEW_COLOURS = 14
 """Enough to find one's way, at half the bytes."""
 _ZOOM_STEP = 1.5
 

@@ -11,7 +11,7 @@ from tmatui.arrays import Array, Rgb
 from tmatui.tui.graphics.palette import quantise
 from tmatui.tui.graphics.renderer import at_most, move_to
 
-COLOURS = 56
+COLOURS = 48
 _MOST_BYTES = 900_000
 """tmux drops a sequence of more than 1 MiB without a word."""
 

@@ -179,6 +179,13 @@ class LabelScreen(StudyScreen):
     def action_outline(self) -> None:
         self._restyle(outline=not self._look.outline)
 
+    async def action_go(self, name: str) -> None:
+        """The viewer opens at the patch on show."""
+        if name == "viewer" and (card := self.deck.current):
+            await self.shell.go(name, card.query.image, (card.query.x, card.query.y))
+        else:
+            await self.shell.go(name)
+
     def action_redo(self) -> None:
         if self._took_back:
             self.say("Nothing to redo")
@@ -323,7 +330,7 @@ class LabelScreen(StudyScreen):
 
     def _refresh_panels(self) -> None:
         for panel in self.query(Panel):
-            panel.refresh()
+            panel.follow()
         self.remark(_SETTLED if self.tally.settled and not self.shell.blind else "")
 
     def _name_lines(self, width: int, height: int) -> list[Content]:

@@ -27,12 +27,22 @@ class Panel(Widget):
     def __init__(self, lines: Callable[[int, int], Sequence[Content]], id: str) -> None:
         super().__init__(id=id)
         self._lines = lines
+        self._shown = Content()
 
     def on_mount(self) -> None:
         self.auto_links = False
 
+    def follow(self) -> None:
+        """Repaints only if the text has changed, since painting keeps the next key waiting."""
+        if not self._shown.is_same(self._text()):
+            self.refresh()
+
     def render(self) -> Content:
-        return Content("\n").join(self._lines(*self.size))
+        self._shown = self._text()
+        return self._shown
+
+    def _text(self) -> Content:
+        return Content("\n").join(self._lines(*self.size)) if self.size else Content()
 
 
 def place_lines(query: Query, calibration: Calibration, labels: Sequence[Label], width: int) -> list[Content]:
