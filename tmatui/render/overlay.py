@@ -19,8 +19,10 @@ from tmatui.store.records import Area
 
 GRADE_COLOURS = ("unstained", "grade_1", "grade_2", "grade_3")
 
-_OUTLINED_FROM_PX = 4.0
+_OUTLINED_FROM_PX = 5.0
 """An outline would hide a nucleus of a smaller drawn radius, which gets a dot."""
+_SHAPED_FROM_PX = 2.5
+"""Below this drawn radius a segment has no shape to see."""
 _DENSEST = 2.0
 _AREA_OPACITY = {"exclude": 150, "malignant": 30, "benign": 30}
 
@@ -58,7 +60,7 @@ def draw_nuclei(rgb: Rgb, window: Window, xy: Array, rays: Array, labels: Array,
 
 def draw_borders(rgb: Rgb, window: Window, xy: Array, rays: Array, theme: Theme) -> None:
     """A faint line around every segment."""
-    if _drawn_radius(window, rays) >= _OUTLINED_FROM_PX / 2:
+    if _drawn_radius(window, rays) >= _SHAPED_FROM_PX:
         seen, lined = _near_sight(window, xy, rays), rgb.copy()
         pen.stroke(lined, window.to_picture(outlines(xy[seen], rays[seen])), theme.overlay["border"])
         cv2.addWeighted(lined, 0.6, rgb, 0.4, 0, rgb)
@@ -73,7 +75,7 @@ def draw_tints(rgb: Rgb, window: Window, xy: Array, rays: Array, names: Array, o
     seen = _near_sight(window, xy, rays) & (opacity > 0.02)
     paint = np.c_[_colours_of(names[seen], theme), 255 * opacity[seen]].astype(np.uint8)
     layer, radius_px = np.zeros((*rgb.shape[:2], 4), np.uint8), _drawn_radius(window, rays)
-    if radius_px < _OUTLINED_FROM_PX:
+    if radius_px < _SHAPED_FROM_PX:
         pen.dots(layer, window.to_picture(xy[seen]), paint, 1.2 * radius_px)
     else:
         pen.fill_each(layer, window.to_picture(outlines(xy[seen], rays[seen])), paint)

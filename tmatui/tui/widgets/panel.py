@@ -27,7 +27,7 @@ class SidePanel(Widget):
     def __init__(self, describe: Callable[[int], Iterable[Section]], id: str | None = None) -> None:
         super().__init__(id=id)
         self._describe = describe
-        self._bindings: dict[str, list[Binding]] = {}
+        self._keys: dict[str, list[Binding]] = {}
         self._lines: list[Content] = []
         self._strips: dict[object, Strip] = {}
         self.auto_links = False
@@ -62,9 +62,9 @@ class SidePanel(Widget):
 
     def choice(self, binding_id: str, words: str | Content, state: Content | None = None) -> Content:
         """A line that names an action's key, shows its state, and can be clicked."""
-        if binding_id not in self._bindings:
-            self._bindings |= bound_keys(self.screen)
-        binding = self._bindings[binding_id][0]
+        if binding_id not in self._keys:
+            self._keys |= bound_keys(self.screen)
+        binding = self._keys[binding_id][0]
         line = Content.assemble((key_text(binding.key), "bold $accent"), " ", words)
         return clickable(spread(line, state or Content(), self.size.width), binding.action)
 
