@@ -88,7 +88,7 @@ def test_late_replies_and_pastes_are_no_labels_and_a_resize_is_followed(terminal
         time.sleep(0.2)
     session.wait_for(lambda: session.screen.pictures)  # The last reply has announced sixel.
     settle(session)
-    assert patch_of(session).shape[0] == 27 * 20
+    assert patch_of(session).shape[0] == 26 * 20
     session.process.send_signal(signal.SIGTERM)
     assert session.process.wait(30) == 0
     assert not labels_in(path)

@@ -81,11 +81,12 @@ def outlined(rgb: Rgb, corners: Array, theme: Theme, *, coarse: bool = False) ->
 def located(overview: Rgb, x: float, y: float, half_side: float, theme: Theme) -> Rgb:
     """`overview` with a square around the point (x, y), and cross-hairs that lead the eye to it."""
     column, row, half = round(x), round(y), max(round(half_side), min(overview.shape[:2]) // 30)
-    drawn, shade = overview.copy(), np.zeros(overview.shape[:2], np.uint8)
+    height, width = overview.shape[:2]
+    drawn, shade = overview.copy(), np.zeros((height, width), np.uint8)
     corners = (column - half, row - half), (column + half, row + half)
-    if min(shade.shape) > _TINY_PX:
-        cv2.line(shade, (column, 0), (column, shade.shape[0]), 100)
-        cv2.line(shade, (0, row), (shade.shape[1], row), 100)
+    if min(height, width) > _TINY_PX:
+        cv2.line(shade, (column, 0), (column, height), 100)
+        cv2.line(shade, (0, row), (width, row), 100)
     cv2.rectangle(shade, *corners, 0, cv2.FILLED)
     cv2.rectangle(shade, (column - half - 1, row - half - 1), (column + half + 1, row + half + 1), 230)
     pen.wash(drawn, theme.overlay["halo"], shade)

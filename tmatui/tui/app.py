@@ -16,7 +16,7 @@ from tmatui.errors import TmatuiError
 from tmatui.exchange.cell_text import printable
 from tmatui.render.themes import Theme
 from tmatui.study.study import Study
-from tmatui.tasks.task import TASKS
+from tmatui.tasks.task import TASKS, Task
 from tmatui.tui.config import Config, load_config, textual_theme
 from tmatui.tui.graphics.host import PictureHost
 from tmatui.tui.graphics.terminal import Terminal, probe
@@ -76,7 +76,9 @@ class Tmatui(PictureHost):
         start: str = "label",
     ) -> None:
         super().__init__(terminal or Terminal(truecolour=True), graphics)
-        self.study, self.labelling, self.blind = study, TASKS[task], blind
+        self.study: Study = study
+        self.labelling: Task = TASKS[task]
+        self.blind = blind
         self.config, self._start = config or Config(), start
         self.key_press = events.Key("", None)
         """The key or click that is being acted on. Its time says what the reader could see."""

@@ -26,7 +26,7 @@ class Dialog(ModalScreen[None]):
         background: $background 70%;
         & > VerticalScroll {
             width: 78; max-width: 100%; height: auto; max-height: 100%; padding: 1 2;
-            background: $panel; border: round $faint; scrollbar-size-vertical: 1;
+            background: $panel; border: round $faint; scrollbar-size-vertical: 1; scrollbar-background: $panel;
             border-title-color: $accent; border-title-style: bold; border-subtitle-color: $muted;
         }
     }
