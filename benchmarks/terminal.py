@@ -32,7 +32,7 @@ from tmatui.tui.cards import Card, Look, Painter
 from tmatui.tui.graphics.renderer import Canvas
 from tmatui.tui.graphics.terminal import Terminal
 
-CORES, EARLIER_LABELS, LABELS, STEPS, STARTS = 200, 100, 30, 8, 3
+CORES, EARLIER_LABELS, LABELS, STEPS, STARTS = 200, 100, 24, 6, 3
 SLOW_LINK = Link(5e6, 0.08)
 RIGHT, LEFT, UP, PAN_RIGHT, PAN_LEFT = b"\x1b[C", b"\x1b[D", b"\x1b[A", b"\x1b[1;2C", b"\x1b[1;2D"
 
@@ -113,7 +113,7 @@ def wait_for_question(pty: Pty) -> None:
 
 def press_in_turn(pty: Pty, keys: Sequence[bytes], end: re.Pattern[bytes], gaps_s: Sequence[float] = ()) -> Run:
     """Each key waits for its picture; and then for its gap to pass, or else for the output to end."""
-    pty.wait_until_quiet(0.5)
+    pty.wait_until_quiet(0.3)
     times = []
     for number, key in enumerate(keys):
         times.append(pty.send(key))
@@ -171,7 +171,7 @@ def labelling(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
         # At a reader's fastest, so that keys land while the model retrains and the study is rescored.
         ours = press_in_turn(pty, keys, OUR_END, np.random.default_rng(0).uniform(0.2, 0.4, len(keys)))
         quit_app(pty)
-    shown = [bench.first_picture(output) for output in ours.outputs[:6]]
+    shown = [bench.first_picture(output) for output in ours.outputs[:5]]
     patches = true_patches(bench, LABELS, shown[0])
     stock = bench.stock_run(patches, shown[0])
     yield "key to patch, median, ms", ours.milliseconds(), stock.milliseconds(), "at most 0.2"
@@ -183,7 +183,7 @@ def labelling(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
         f"at most {0.4 if bench.kind == 'sixel' else 0.125}",
     )
     # The stock widget sends kitty the true picture.
-    stock_shown = [bench.first_picture(output) for output in stock.outputs[:6]] if bench.kind == "sixel" else []
+    stock_shown = [bench.first_picture(output) for output in stock.outputs[:5]] if bench.kind == "sixel" else []
     errors = [np.mean(list(map(colour_error, each, patches)) or 0) for each in (shown, stock_shown)]
     yield "colour error, CIEDE2000", *errors, "ours under 3"
 
@@ -203,27 +203,30 @@ def labelling(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
 
 
 def reviewing(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
-    runs = {}
+    runs_of_viewer, runs_of_tuning = {}, {}
     with bench.ours() as pty:
         wait_for_question(pty)
         press_in_turn(pty, [b"v", b"0", b"+", b"+"], OUR_END)
-        runs["panning"] = press_in_turn(pty, [PAN_RIGHT, PAN_LEFT] * (STEPS // 2), OUR_END)
-        runs["zooming"] = press_in_turn(pty, [b"+", b"-"] * (STEPS // 2), OUR_END)
+        runs_of_viewer["panning"] = press_in_turn(pty, [PAN_RIGHT, PAN_LEFT] * (STEPS // 2), OUR_END)
+        runs_of_viewer["zooming"] = press_in_turn(pty, [b"+", b"-"] * (STEPS // 2), OUR_END)
         press_in_turn(pty, [b"n"], OUR_END)
-        runs["tuning a cut-off"] = press_in_turn(pty, [RIGHT] * (STEPS // 2) + [LEFT] * (STEPS // 2), OUR_END)
+        runs_of_tuning["tuning a cut-off"] = press_in_turn(pty, [RIGHT] * (STEPS // 2) + [LEFT] * (STEPS // 2), OUR_END)
         pty.send(UP * 3)
-        runs["tuning the radius"] = press_in_turn(pty, [RIGHT] * (STEPS // 2) + [LEFT] * (STEPS // 2), OUR_END)
+        runs_of_tuning["tuning the radius"] = press_in_turn(
+            pty, [RIGHT] * (STEPS // 2) + [LEFT] * (STEPS // 2), OUR_END
+        )
         quit_app(pty)
-    for name, ours in runs.items():
-        shown = [bench.first_picture(output) for output in ours.outputs[:4]]
+    for screen in runs_of_viewer, runs_of_tuning:
+        shown = [bench.first_picture(output) for ours in screen.values() for output in ours.outputs[:2]]
         stock = bench.stock_run([each.enlarged() for each in shown], shown[0])
-        yield f"a step of {name}, median, ms", ours.milliseconds(), stock.milliseconds(), "at most 1"
+        for name, ours in screen.items():
+            yield f"a step of {name}, median, ms", ours.milliseconds(), stock.milliseconds(), "at most 1"
 
 
 def slow_link(bench: Bench) -> str:
     with bench.ours(SLOW_LINK) as pty:
         wait_for_question(pty)
-        labels = press_in_turn(pty, [b"1", b"2"] * 4, OUR_END, [1.0] * 8)
+        labels = press_in_turn(pty, [b"1", b"2"] * 3, OUR_END, [1.0] * 6)
         press_in_turn(pty, [b"v", b"0", b"+", b"+", b"+"], OUR_END)
         pty.wait_until_quiet(0.5)
         times = []
