@@ -20,7 +20,7 @@ from tmatui.imaging.dearray.cores import core_name
 from tmatui.imaging.drawn_slide import write_slide
 from tmatui.imaging.picture import Box
 from tmatui.imaging.readers import open_picture
-from tmatui.imaging.tissue import white_point
+from tmatui.imaging.tissue import overview, white_point
 
 ROWS, COLUMNS, MISSING = 8, 9, 8
 MPP = 0.23
@@ -49,7 +49,7 @@ def assemble(slide, cases, files):
     rng = np.random.default_rng(0)
     places = rng.permutation(list(np.ndindex(ROWS, COLUMNS)))[MISSING:].tolist()
     shown = {tuple(place): files[index % len(files)].name for index, place in enumerate(places)}
-    glass = tuple(np.median([white_point(rgb) for rgb in pixels.values()], axis=0))
+    glass = tuple(np.median([white_point(overview(picture, side_px=256)[0]) for picture in pictures.values()], axis=0))
     write_slide(slide, {place: pixels[name] for place, name in shown.items()}, mpp=MPP, rotation_degrees=4, glass=glass)
     with cases.open("w", newline="") as file:
         numbers = np.arange(ROWS * COLUMNS).reshape(ROWS, COLUMNS) // 2 + 1
