@@ -39,7 +39,7 @@ class Estimate:
 
 
 def estimate_percent(
-    counted: Array, chances: Array, dab: Array, cutoff: float, calls: Array, labels: int = 0
+    counted: Array, chances: Array, dab: Array, cutoff: float, calls: Array, labels: int
 ) -> Estimate | None:
     """The percentage stained of one image's n segments; None if none is counted.
 
