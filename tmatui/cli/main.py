@@ -4,6 +4,7 @@ Each module has `add_arguments(parser)` and `run(args)`, which returns the exit 
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -43,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Images are analysed side by side; a pool of threads inside each would only contend. Set before NumPy loads.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # At the default of 700, collections take a tenth of the start-up and land in the middle of key presses.
+    gc.set_threshold(50_000)
     try:
         from tmatui.cli import output
 

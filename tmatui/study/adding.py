@@ -16,6 +16,7 @@ from tmatui.imaging.readers import open_picture
 from tmatui.nuclei.calibration import calibrate
 from tmatui.store.records import Batch, File, Image, Record
 from tmatui.study.grid import images_of
+from tmatui.study.batch import Workers
 from tmatui.study.layout import Layout, box_of
 from tmatui.study.settings import MPP_RANGE, RADIUS_RANGE_PX, require_between
 from tmatui.study.sources import Sources, changed_error
@@ -68,7 +69,7 @@ class _Arrival:
 class Adding:
     layout: Layout
     sources: Sources
-    threads: int
+    workers: Workers
     on_error: Callable[[TmatuiError], None]
     """Told of each file that cannot be read, which is then left out."""
     decode: bool
@@ -105,7 +106,7 @@ class Adding:
 
     def _each(self, step: Callable[[T], _Arrival], inputs: Sequence[T]) -> list[_Arrival]:
         """`step` for each input, side by side, without the inputs that it fails on."""
-        with ThreadPoolExecutor(self.threads) as pool:
+        with ThreadPoolExecutor(self.workers.width(len(inputs))) as pool:
             futures = [pool.submit(step, one) for one in inputs]
         arrivals = []
         for future in futures:

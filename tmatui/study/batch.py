@@ -1,7 +1,6 @@
 """Running the analysis of many images: on threads, on processes, or on a Dask cluster."""
 
 import os
-import sys
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -58,7 +57,7 @@ class Workers:
         if self.jobs is not None and self.jobs < 1:
             raise TmatuiError(f"the number of jobs must be at least 1, not {self.jobs}")
 
-    def width(self, tasks: int = sys.maxsize) -> int:
+    def width(self, tasks: int) -> int:
         """How many of so many tasks to run side by side on this machine."""
         return 1 if tasks <= 1 else min(tasks, self.jobs or allowed_cores())
 

@@ -89,7 +89,7 @@ class Study:
             raise TmatuiError(f"{path} exists already, and a new study never replaces a file")
         images, workers = _paths(images), Workers(jobs, scheduler)
         settings = Settings(**given(method=method, classifier=classifier, queue=queue, seed=seed))
-        adding = Adding(Layout.of(Store()), Sources(Path(path).resolve().parent), workers.width(), on_error, decode)
+        adding = Adding(Layout.of(Store()), Sources(Path(path).resolve().parent), workers, on_error, decode)
         records = adding.records(images, Scale(radius, mpp))
         if images and not records:
             raise TmatuiError(f"{path}: not created, as none of the images could be read")
@@ -198,7 +198,7 @@ class Study:
         start, a file that is cut short may be added, and fails when it is analysed.
         """
         marked = {file for file in self.layout().files if self.store.marks(file)}
-        adding = Adding(self.layout(), self.sources, self.workers.width(), on_error, decode, marked)
+        adding = Adding(self.layout(), self.sources, self.workers, on_error, decode, marked)
         reference = Reference(self._model.radius_px, self._model.mpp, "model") if self._model else None
         self.store.commit("add images", adding.records(_paths(images), Scale(radius, mpp), reference), undoable=False)
 
