@@ -43,13 +43,15 @@ def draw_cores(
     for core, x, y, radius in drawn:
         ring, width = pen.ring(x, y, radius), 1 + int(radius > 12 and core.name in percents)
         colour = score_colour(percents[core.name]) if core.name in percents else theme.overlay["border"]
-        pen.stroke(rgb, [ring] if core.present else ring.reshape(-1, 4, 2)[:, :3], colour, width)
+        # Thick lines are dear, and a small ring looks round with far fewer corners.
+        unbroken = [ring if radius > 40 else ring[::4]]
+        pen.stroke(rgb, unbroken if core.present else ring.reshape(-1, 4, 2)[:, :3], colour, width)
         if core.excluded:
             pen.stroke(rgb, [ring[[8, 40]], ring[[24, 56]]], theme.overlay["exclude"], 1 + int(radius > 12))
         if core.doubt:
             pen.stroke(rgb, [pen.ring(x, y, 1.08 * radius + 1)], theme.overlay["uncertain"], 1 + int(radius > 8))
     for core, x, y, radius in drawn:
-        text_px = round(float(np.clip(radius / 2.8, *_TEXT_PX)))
+        text_px = round(min(max(radius / 2.8, _TEXT_PX[0]), _TEXT_PX[1]))
         if (
             radius >= _LETTERED_FROM_PX
             and (text := captions.get(core.name))

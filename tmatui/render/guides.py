@@ -26,7 +26,15 @@ def draw_scale_bar(rgb: Rgb, window: Window, mpp: float | None, text_px: int = 1
     """In the bottom-left corner; in the file's pixels where their size is not known."""
     length_px, words = round_length(rgb.shape[1] * window.downsample / 5, mpp)
     length, left, bottom = round(length_px / window.downsample), text_px, rgb.shape[0] - text_px
-    pen.write(rgb, words, left + length / 2, bottom - 1.1 * text_px, text_px, _INK, _PAPER)
+    pen.write(
+        rgb,
+        words,
+        max(left + length / 2, pen.width_of(words, text_px) / 2 + 2),
+        bottom - 1.1 * text_px,
+        text_px,
+        _INK,
+        _PAPER,
+    )
     rgb[bottom - 4 : bottom + 1, left - 1 : left + length + 1] = _PAPER
     rgb[bottom - 3 : bottom, left : left + length] = _INK
 

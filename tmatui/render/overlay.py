@@ -23,6 +23,7 @@ _OUTLINED_FROM_PX = 5.0
 """An outline would hide a nucleus of a smaller drawn radius, which gets a dot."""
 _SHAPED_FROM_PX = 2.5
 """Below this drawn radius a segment has no shape to see."""
+_SCORE_RAMP = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_VIRIDIS).reshape(256, 3)
 _DENSEST = 2.0
 _AREA_OPACITY = {"exclude": 150, "malignant": 30, "benign": 30}
 
@@ -117,8 +118,7 @@ def one_stain(rgb: Rgb, white: Triple, stains: Stains, stain: str) -> Rgb:
 
 def score_colour(percent: float) -> Colour:
     """On a ramp from 0 to 100 that reads alike with any colour vision, stretched at the low end where cut-offs lie."""
-    level = np.full((1, 1), round(255 * (percent / 100) ** 0.5), np.uint8)
-    blue, green, red = cv2.applyColorMap(level, cv2.COLORMAP_VIRIDIS)[0, 0].tolist()
+    blue, green, red = _SCORE_RAMP[round(255 * (percent / 100) ** 0.5)].tolist()
     return red, green, blue
 
 

@@ -13,6 +13,7 @@ from tmatui.render.themes import Colour
 
 _FRACTION_BITS = 4
 _FARTHEST_PX = 2**26
+_UNIT_RING = np.exp(2j * np.pi * np.arange(64) / 64).view(float).reshape(-1, 2)
 
 
 def plain(width: int, height: int, colour: Colour) -> Rgb:
@@ -62,8 +63,7 @@ def wash(rgb: Rgb, paint: Rgb | Colour, opacity: Array) -> None:
 
 
 def ring(x: float, y: float, radius_px: float) -> Array:
-    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-    return np.asarray(radius_px * np.c_[np.cos(angles), np.sin(angles)] + (x, y))
+    return np.asarray(radius_px * _UNIT_RING + (x, y))
 
 
 def rectangle(corners: ArrayLike) -> Array:
@@ -73,12 +73,11 @@ def rectangle(corners: ArrayLike) -> Array:
 
 
 def write(rgb: Rgb, text: str, x: float, y: float, height_px: int, colour: Colour, ground: Colour) -> None:
-    """A line of text on a plate, centred on the point and kept within the picture. Left out if it cannot fit."""
+    """A line of text on a plate, centred on the point. Left out unless all of it is within the picture."""
     ink = _lettering(text, height_px)
     height, width = ink.shape
-    if height <= rgb.shape[0] and width <= rgb.shape[1]:
-        left = min(max(round(x - width / 2), 0), rgb.shape[1] - width)
-        top = min(max(round(y - height / 2), 0), rgb.shape[0] - height)
+    left, top = round(x - width / 2), round(y - height / 2)
+    if 0 <= left <= rgb.shape[1] - width and 0 <= top <= rgb.shape[0] - height:
         rgb[top : top + height, left : left + width] = ground + ink[..., None] / 255 * np.subtract(colour, ground)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tmatui.arrays import Array, Triple
-from tmatui.imaging.segments import outlines
 from tmatui.store.records import Area, Label
 from tmatui.study.areas import in_areas
 from tmatui.study.labelling import SETTLED
@@ -22,8 +21,6 @@ class Spot:
 
     x: float
     y: float
-    outline: Array | None = None
-    """(k, 2), of the nucleus or patch."""
     label: str = BACKGROUND
     """The class in force."""
     guess: tuple[str, float] | None = None
@@ -56,13 +53,10 @@ class Scene:
         spot = Spot(x, y, scored=bool(in_areas(self.areas, point)[0][0]))
         if self.nuclei is not None and counted is not None:
             nucleus, row = self.nuclei[counted], int(self.nuclei.rows[counted])
-            ring = outlines(self.nuclei.xy[[counted]], self.nuclei.rays[[counted]])[0]
-            spot = Spot(nucleus.x, nucleus.y, ring, nucleus.label, dab=nucleus.dab, grade=nucleus.grade)
+            spot = Spot(nucleus.x, nucleus.y, nucleus.label, dab=nucleus.dab, grade=nucleus.grade)
         elif row >= 0 and (self.nuclei is None or self.prediction.classes[row] != BACKGROUND):
-            ring, centre = outlines(segments.xy[[row]], segments.rays[[row]])[0], segments.xy[row].tolist()
-            spot = Spot(
-                round(centre[0], 2), round(centre[1], 2), ring, str(self.prediction.classes[row]), scored=spot.scored
-            )
+            x, y = segments.xy[row].astype(float).round(2).tolist()
+            spot = replace(spot, x=x, y=y, label=str(self.prediction.classes[row]))
         holder = self._holder(row, spot.x, spot.y)
         return replace(
             spot,

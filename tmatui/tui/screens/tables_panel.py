@@ -66,12 +66,11 @@ def _scores(row: ImageScore | CaseScore) -> Iterator[Section]:
     if isinstance(row, ImageScore):
         hot_spot = number(row.hot_spot_percent, 1, "%")
         lines.append(f"H-score {number(row.h_score)} · Allred {number(row.allred)} · hot spot {hot_spot}")
+        lines.append(f"1+ {row.grade_1:,} · 2+ {row.grade_2:,} · 3+ {row.grade_3:,} · radius {row.radius_px:.3g} px")
     else:
         lines.append(f"H-score {number(row.h_score)} · {row.usable_cores} of {counted(row.cores, 'core')} usable")
-    yield [Content(line) for line in lines]
-    if isinstance(row, ImageScore):
-        grades = f"1+ {row.grade_1:,} · 2+ {row.grade_2:,} · 3+ {row.grade_3:,}"
-        yield [remark(f"{grades} · radius {row.radius_px:.3g} px")]
+    yield [Content(lines[0])]
+    yield [remark(line) for line in lines[1:]]
 
 
 def learning_curve(curve: Sequence[CurvePoint], width: int, height: int) -> Iterator[Section]:

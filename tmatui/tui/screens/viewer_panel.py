@@ -27,7 +27,7 @@ def sections(viewer: "ViewerScreen", panel: SidePanel, width: int) -> Iterator[S
     states = [
         f"excluded: {viewer.image.excluded}" * bool(viewer.image.excluded),
         "signed off" * (viewer.image.name in viewer.study.layout().sign_offs),
-        f"case {viewer.image.case}" * bool(viewer.image.case),
+        "control" if viewer.image.control else f"case {viewer.image.case}" * bool(viewer.image.case),
     ]
     yield [remark(shortened(state, width), "$warning" if "exc" in state[:3] else "$muted") for state in states if state]
     if not viewer.shell.blind:

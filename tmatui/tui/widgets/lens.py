@@ -79,10 +79,8 @@ class Lens(PictureView):
     class Picked(Message):
         """A click on a point of the file; or, while `tracing`, a drag through it."""
 
-        lens: "Lens"
         x: float
         y: float
-        dragged: bool = False
 
     class Moved(Message):
         """The mouse has changed the sight."""
@@ -147,8 +145,8 @@ class Lens(PictureView):
             (window, (x, y)), (now, (to_x, to_y)) = self._grip, under
             if self.tracing:
                 if not self._has_dragged:
-                    self.post_message(self.Picked(self, *window.to_file(x, y)))
-                self.post_message(self.Picked(self, *now.to_file(to_x, to_y), dragged=True))
+                    self.post_message(self.Picked(*window.to_file(x, y)))
+                self.post_message(self.Picked(*now.to_file(to_x, to_y)))
             else:
                 self.look_at(window.x + (x - to_x) * window.downsample, window.y + (y - to_y) * window.downsample)
                 self.post_message(self.Moved())
@@ -157,7 +155,7 @@ class Lens(PictureView):
     def on_mouse_up(self) -> None:
         self.release_mouse()
         if self._grip and not self._has_dragged:
-            self.post_message(self.Picked(self, *self._grip[0].to_file(*self._grip[1])))
+            self.post_message(self.Picked(*self._grip[0].to_file(*self._grip[1])))
         self._grip = None
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:

@@ -47,7 +47,8 @@ class Table(ScrollView, can_focus=False):
 
     ALLOW_SELECT = False
     DEFAULT_CSS = """
-    Table { height: 1fr; overflow: hidden auto; scrollbar-size-vertical: 1; background: $background; }
+    Table { height: 1fr; overflow: hidden auto; background: $background; }
+    Table { scrollbar-size-vertical: 1; scrollbar-background: $background; }
     """
 
     class Changed(Message):
