@@ -39,11 +39,11 @@ class Shipped(nn.Module):
 
 
 @torch.no_grad()
-def export(network: Detector, sections: Sequence[Section], path: Path, pairs: int = _PAIRS) -> None:
+def export(network: Detector, sections: Sequence[Section], path: Path) -> None:
     network.eval()
     rng = np.random.default_rng(0)
     cuts = (cut for cut in random_cuts(sections, rng, _SIDE_PX) if cut.instances is not None)
-    views = [_two_views(network, cut, rng) for cut in islice(cuts, pairs)]
+    views = [_two_views(network, cut, rng) for cut in islice(cuts, _PAIRS)]
     blue, restained, candidates = (np.concatenate(part).astype(np.float64) for part in zip(*views, strict=True))
     shipped = Shipped(network, _invariant_directions(blue, restained), _principal_directions(candidates))
     names = list(Detections.__dataclass_fields__)

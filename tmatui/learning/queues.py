@@ -14,7 +14,7 @@ Queue = Callable[[Pool, Model, Examples, int, int, int], Array]
 
 _VARIED_START = 20
 _VARIED_ONE_IN = 4
-"""After the start, while the labels hold a single class: the others may only not have come up yet."""
+"""After the start, while the labels hold a single class: another may be there, and not yet met."""
 
 # What an error is worth: (in the segment asked about, in those that learn from it). Classes have most to learn.
 _FOREGROUND_STAKES = (1.0, 0.2)
@@ -56,6 +56,8 @@ def informative(pool: Pool, model: Model, examples: Examples, background: int, s
     doubts = [_Doubt(foreground, np.ones_like(real), *_FOREGROUND_STAKES)]
     doubts += [_Doubt(kind, real / len(kinds) ** 0.5, *_CLASS_STAKES) for kind in kinds]
 
+    # Less than in proportion, so that a large study still checks its doubtful nuclei.
+    stands_for = (len(pool.segments) / len(rows)) ** 0.5
     asked = _Asked(segments, images, examples)
     lacks_a_class = len(set(np.unique(examples.labels)) - {"background", "nucleus"}) < 2
     chosen: list[int] = []
@@ -63,7 +65,7 @@ def informative(pool: Pool, model: Model, examples: Examples, background: int, s
         if turn < _VARIED_START or (lacks_a_class and turn % _VARIED_ONE_IN == 0):
             worth = asked.novelty(real**4)
         else:
-            worth = sum(doubt.worth(len(pool.segments) / len(rows)) for doubt in doubts) * asked.freshness()
+            worth = sum(doubt.worth(stands_for) for doubt in doubts) * asked.freshness()
         worth[chosen] = -np.inf
         chosen.append(int(worth.argmax()))
         asked.add(chosen[-1])

@@ -21,7 +21,7 @@ from tmatui.tasks.task import BACKGROUND
 
 _FEATURES_VERSION = 4
 _SNAP_OCTAVES = 0.07
-_CAUTION = 0.3
+_CAUTION = 0.2
 """Taken off the network's logit: it was taught to go easy on sets that leave nuclei unmarked."""
 
 # The prior standard deviation of each weight: how far labels may move the answer by that feature.
