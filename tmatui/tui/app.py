@@ -42,9 +42,7 @@ def run(
     """Runs the app on an open study until the reader quits or the terminal goes away."""
     config = load_config(theme)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    # A full collection stops every thread for longer than a key press may take.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.freeze()  # Or a full collection would walk all that has been imported, in the middle of a key press.
     with passthrough_allowed():
         app = Tmatui(study, probe(), graphics=graphics, task=task, blind=blind, config=config)
         app.run()

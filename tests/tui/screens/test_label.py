@@ -188,6 +188,18 @@ async def test_blind_mode_shows_nothing_of_the_model(study, open_app, press, ask
     assert answers(study) == [answer_to(query, "malignant", False)]
 
 
+async def test_a_second_reading_asks_the_same_points_and_stays_blind(study, answer, open_app, press, asked, until):
+    answer(study, 2)
+    study.begin_second_reading()
+    async with open_app(study, blind=True) as pilot:
+        for _ in range(2):
+            await asked(pilot)
+            await press(pilot, "b", "enter", "2")
+        await until(lambda: pilot.app.screen.exhausted)
+    first, second = answers(study)[:2], answers(study)[2:]
+    assert sorted(second) == sorted((*point[:3], "benign", None) for point in first)
+
+
 async def test_the_patterns_task_has_four_classes(study, open_app, press, asked, until, screen_text):
     async with open_app(study, task="patterns") as pilot:
         query = await asked(pilot)

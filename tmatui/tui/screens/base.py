@@ -104,6 +104,8 @@ class StudyScreen(Screen[None]):
         self._title_bar.notes = self.shell.notes()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "blind":
+            return not self.study.second_reading  # The model has learned the first reading's answers.
         return action != "go" or self.shell.offers(str(parameters[0]))
 
     def action_undo(self) -> None:

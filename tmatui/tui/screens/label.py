@@ -7,8 +7,7 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
-from textual.content import Content
+from textual.containers import Horizontal
 
 from tmatui.errors import TmatuiError
 from tmatui.store.contents import Edit
@@ -18,10 +17,8 @@ from tmatui.tui.cards import Card, Look, Painter
 from tmatui.tui.deck import AHEAD, Deck
 from tmatui.tui.presses import Press, Presses
 from tmatui.tui.screens.base import StudyScreen, key
+from tmatui.tui.screens.label_side import LabelSide
 from tmatui.tui.tally import Tally
-from tmatui.tui.widgets import label_panels as panels
-from tmatui.tui.widgets.bars import bound_keys, key_text, shortened
-from tmatui.tui.widgets.label_panels import Panel
 from tmatui.tui.widgets.picture import PictureView
 
 _ZOOMS = range(-5, 4)
@@ -43,14 +40,7 @@ class LabelScreen(StudyScreen):
     DEFAULT_CSS = """
     LabelScreen {
         #columns { align-horizontal: center; padding: 0 1; }
-        #side { margin-left: 2; }
-        #name { height: 1; }
-        #place { width: 1fr; height: 100%; margin-left: 2; }
-        #answers, #counts { height: 7; }
-        #recent { height: 1fr; }
-        &.cramped #answers { height: 6; }
         &.roomy #columns { padding: 1 1 0 1; }
-        &.roomy #name { height: 2; }
     }
     """
 
@@ -61,23 +51,16 @@ class LabelScreen(StudyScreen):
         self.tally = Tally(self, self._refresh_panels)
         self._painter, self._presses = Painter(self.study), Presses()
         self._look = Look(self.colours)
-        self._stain_call: bool | None = None
+        self.stain_call: bool | None = None
         self._revision: int | None = None
         """The study's revision after this screen's last edit. Any other means that the deck is out of date."""
-        self._labels: list[Label] = []
+        self.labels: list[Label] = []
         """The reader's own, newest first."""
-        self._keys: dict[str, str] = {}
-        self._last_press_answered = self._took_back = self._awaiting_card = self._exhausted = False
+        self._side = LabelSide(self)
+        self._last_press_answered = self._took_back = self._awaiting_card = self.exhausted = False
 
     def compose_body(self) -> ComposeResult:
-        with Horizontal(id="columns"):
-            yield self.patch
-            with Vertical(id="side"):
-                yield Panel(self._name_lines, "name")
-                yield Horizontal(self.overview, Panel(self._place_lines, "place"), id="where")
-                yield Panel(self._answer_lines, "answers")
-                yield Panel(self._count_lines, "counts")
-                yield Panel(lambda width, height: panels.recent_lines(self._labels, width, height), "recent")
+        yield Horizontal(self.patch, self._side, id="columns")
 
     def on_mount(self) -> None:
         self._arrange()
@@ -115,7 +98,7 @@ class LabelScreen(StudyScreen):
         self.action_zoom(-1)
 
     def refresh_study(self) -> None:
-        self._keys = {name: key_text(keys[0].key) for name, keys in bound_keys(self).items()}
+        self._side.read_keys()
         if self._revision != self.study.revision:
             self._note_own_edit()
             self._start_afresh()
@@ -168,8 +151,8 @@ class LabelScreen(StudyScreen):
         if (card := self._card_in_sight()) and card.query.stained is not None:
             # Blind, the key cannot flip a call that is hidden, so it steps through the reader's own.
             order = [None, True, False] if self.shell.blind else [None, not card.query.stained]
-            place = order.index(self._stain_call) if self._stain_call in order else -1
-            self._stain_call = order[(place + 1) % len(order)]
+            place = order.index(self.stain_call) if self.stain_call in order else -1
+            self.stain_call = order[(place + 1) % len(order)]
             self._refresh_panels()
 
     def action_zoom(self, step: int) -> None:
@@ -205,7 +188,7 @@ class LabelScreen(StudyScreen):
         if not (card := self._card_in_sight()):
             return
         query, answer = card.query, answer or card.query.guess
-        if self.shell.save(lambda: self.study.label(*card.place, answer, self._stain_call, query.task)):
+        if self.shell.save(lambda: self.study.label(*card.place, answer, self.stain_call, query.task)):
             self._last_press_answered, self._took_back = True, False
             self.deck.answered()
             self.deck.deal()
@@ -218,7 +201,7 @@ class LabelScreen(StudyScreen):
         """The current card, if the reader could see it when they pressed the key."""
         if self.deck.current and self.patch.drawn_at is not None and self.patch.drawn_at <= self.shell.key_press.time:
             return self.deck.current
-        if not self._exhausted:
+        if not self.exhausted:
             self.say("That key came before the patch was on screen, and was ignored", "$warning")
         return None
 
@@ -226,7 +209,7 @@ class LabelScreen(StudyScreen):
         self._revision = self.study.revision
         own = (self.study.reader, self.shell.labelling.name)
         labels = [label for label in self.study.store.records(Label) if (label.reader, label.task) == own]
-        self._labels = sorted(labels, key=lambda label: -label.time)
+        self.labels = sorted(labels, key=lambda label: -label.time)
 
     def _start_afresh(self) -> None:
         had_card = self.deck.current is not None
@@ -266,7 +249,7 @@ class LabelScreen(StudyScreen):
             return
         deck.offer(cards)
         if deck.current is None and not self._awaiting_card:
-            self._exhausted = none_left
+            self.exhausted = none_left
             if deck.deal():
                 self._show()
             if cards:
@@ -305,7 +288,7 @@ class LabelScreen(StudyScreen):
         patch, overview = self._painter.pictures(card, self._look) if card else (None, None)
         self.patch.show(patch)
         self.overview.show(overview)
-        self._stain_call, self._exhausted = None, False
+        self.stain_call, self.exhausted = None, False
 
     def _restyle(self, **changes: object) -> None:
         look = replace(self._look, **changes)  # type: ignore[arg-type]
@@ -320,52 +303,10 @@ class LabelScreen(StudyScreen):
     def _arrange(self) -> None:
         """The patch is about square, and the rest of the width goes to the side."""
         width, height = self.app.size
-        side = min(max(width * 3 // 8, 36), 64)
-        self.set_class(height >= 30, "roomy")
-        self.set_class(height < 24, "cramped")  # As in tmux, whose status line takes a row.
-        self.query_one("#side").styles.width = side
-        self.query_one("#where").styles.height = overview_rows = max(6, min((side - 17) // 2, height - 25))
-        self.overview.styles.width = 2 * overview_rows - overview_rows // 12
+        self._side.fit(width, height)
+        self.set_class(self._side.has_class("roomy"), "roomy")
         self.patch.styles.max_width = round(2.4 * (height - 3))
 
     def _refresh_panels(self) -> None:
-        for panel in self.query(Panel):
-            panel.follow()
+        self._side.follow()
         self.remark(_SETTLED if self.tally.settled and not self.shell.blind else "")
-
-    def _name_lines(self, width: int, height: int) -> list[Content]:
-        card = self.deck.current
-        return [Content.styled(shortened(card.query.image, width), "bold")] if card else []
-
-    def _place_lines(self, width: int, height: int) -> list[Content]:
-        layout, card = self.study.layout(), self.deck.current
-        if not card or card.query.image not in layout.images:
-            return []
-        return panels.place_lines(card.query, layout.calibration(layout.image(card.query.image)), self._labels, width)
-
-    def _answer_lines(self, width: int, height: int) -> list[Content]:
-        if not (card := self.deck.current):
-            return [Content(), Content.styled(self._why_no_card(), "$muted")]
-        task, blind = self.shell.labelling, self.shell.blind
-        lines = [Content(), *panels.answer_lines(task, card.query, self._keys, width, blind=blind)]
-        if task is NUCLEI:
-            lines.append(panels.stain_line(card.query, self._stain_call, self._keys["label.stain"], width, blind=blind))
-        return lines[-height:]
-
-    def _count_lines(self, width: int, height: int) -> list[Content]:
-        image = self.deck.current.query.image if self.deck.current else ""
-        if self.shell.blind:
-            return [Content(), Content.styled("Blind: the model's guesses and counts are hidden.", "$muted")]
-        if self.shell.labelling is NUCLEI:
-            return [Content(), *panels.count_lines(self.tally.scores.get(image), self.tally.study, width)]
-        return [Content(), *panels.pattern_lines(self.tally.patterns.get(image), width)]
-
-    def _why_no_card(self) -> str:
-        preparation = self.shell.preparation
-        if not preparation.total:
-            return "The study has no images to label. Quit, and add some with `tmatui label STUDY IMAGES`."
-        if preparation.finished and not preparation.ready:
-            return "None of the images could be read."
-        if self._exhausted:
-            return "Nothing is left to label."
-        return "Choosing the next question…" if preparation.ready else "Preparing the first image…"

@@ -9,7 +9,7 @@ from tmatui.imaging.field import Calibration
 from tmatui.store.records import Label
 from tmatui.study.patterns import ImagePattern
 from tmatui.study.queries import Query
-from tmatui.study.scores import ALL_NUCLEI, ImageScore
+from tmatui.study.scores import ImageScore
 from tmatui.tasks.task import NUCLEI, PATTERNS, UNSURE, Task
 from tmatui.tui.widgets.bars import clickable, shortened, spread
 from tmatui.tui.widgets.panel import fact, heading, remark, swatch
@@ -97,6 +97,8 @@ def stain_line(query: Query, call: bool | None, key: str, width: int, *, blind: 
 
 def count_lines(image: ImageScore | None, study: ImageScore | None, width: int) -> list[Content]:
     """A column is None until it has been worked out."""
+    if image and study and study.basis not in (image.basis, "mixed"):
+        study = None  # It is from before the first labels of a class, and a percentage of something else.
 
     def row(title: str, column: str, form: str, style: str = "") -> Content:
         values = [None if score is None else getattr(score, column) for score in (image, study)]
@@ -106,14 +108,14 @@ def count_lines(image: ImageScore | None, study: ImageScore | None, width: int) 
         ]
         return _columns(remark(title), texts, width, style)
 
-    basis = next((score.basis for score in (image, study) if score and score.basis), ALL_NUCLEI)
+    basis = next((score.basis for score in (image, study) if score and score.basis), "")
     return [
         _columns(heading("Counts"), ["image", "study"], width, "$muted"),
         row("nuclei", "nuclei", "{:,}"),
         row("malignant", "malignant", "{:,}"),
         row("benign", "benign", "{:,}"),
         row("stained", "percent_stained", "{:.1f}%", "bold"),
-        spread(_BLANK, remark(basis if basis.startswith("only") else f"of {basis}"), width),
+        spread(_BLANK, remark(f"of {basis}" if basis.endswith("nuclei") else basis), width),
     ]
 
 
