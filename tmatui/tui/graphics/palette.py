@@ -1,6 +1,5 @@
 """A small palette fitted to one picture."""
 
-import cv2
 import numpy as np
 
 from tmatui.arrays import Array, Rgb
@@ -8,6 +7,9 @@ from tmatui.arrays import Array, Rgb
 _LEVELS = 64
 _SAMPLE = 1500
 _ROUNDS = 4
+_TO_XYZ = np.array([[0.4339, 0.2126, 0.0177], [0.3762, 0.7152, 0.1095], [0.1899, 0.0722, 0.8728]], np.float32)
+"""From linear sRGB, relative to its white."""
+_TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], np.float32)
 _LAB_WEIGHTS = np.array([1, 1.6, 1.3], np.float32)
 """Near grey, the eye tells hues apart better than CIELAB says; faint brown on pale blue is such a pair."""
 
@@ -23,7 +25,7 @@ def quantise(rgb: Rgb, colours: int) -> tuple[Array, Array]:
     counts = np.bincount(bins.ravel(), minlength=_LEVELS**3)
     used = np.flatnonzero(counts)
     shades = (np.column_stack(np.unravel_index(used, (_LEVELS,) * 3)) * 4 + 1.5).astype(np.float32)
-    lab = cv2.cvtColor(shades[None] / 255, cv2.COLOR_RGB2Lab)[0] * _LAB_WEIGHTS
+    lab = _cielab(shades) * _LAB_WEIGHTS
     area = counts[used]
 
     by_area = np.argsort(-area)
@@ -33,6 +35,13 @@ def quantise(rgb: Rgb, colours: int) -> tuple[Array, Array]:
     table = np.zeros(_LEVELS**3, np.uint8)
     table[used] = nearest
     return table.take(bins), _means(shades, area, nearest, len(entries)).round().astype(np.uint8)
+
+
+def _cielab(shades: Array) -> Array:
+    """Of (n, 3) sRGB colours, with lightness from 16. OpenCV's would spend 0.1 s of the start-up on its tables."""
+    xyz = ((shades / 255 + 0.055) / 1.055) ** 2.4 @ _TO_XYZ
+    lab: Array = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116) @ _TO_LAB
+    return lab
 
 
 def _cluster(points: Array, weights: Array, count: int) -> Array:
