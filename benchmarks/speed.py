@@ -1,6 +1,6 @@
 """Speed and scale, as ratios measured side by side.
 
-    python benchmarks/speed.py CORES_FOLDER [batch] [start] [scale] [commands]
+    python -m benchmarks.speed CORES_FOLDER [batch] [start] [scale] [commands]
 
 CORES_FOLDER holds JPEG cores of about 3100 px with a nucleus radius of 12 px. They are mirrored and turned to
 make 20 distinct ones. Larger cohorts repeat those under new hashes, so that each is analysed afresh.
@@ -18,9 +18,9 @@ from itertools import cycle, islice, product
 from pathlib import Path
 
 import numpy as np
-import plain_skimage
 from PIL import Image
 
+from benchmarks import plain_skimage
 from tmatui import Study
 
 RADIUS_PX = 12
@@ -177,7 +177,7 @@ def commands(cores):
             seconds, megabytes = run(*TMATUI, *words)
             name = " ".join(word.suffix if isinstance(word, Path) else word for word in words if word != study)
             report(f"  {name}", f"{seconds:.1f} s, {megabytes:.0f} MB")
-        subprocess.run([sys.executable, HERE / "screens.py", study], check=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.screens", study], check=True)
         shutil.rmtree(out)
 
 

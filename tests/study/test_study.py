@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from tmatui import Study, TmatuiError
+from tmatui.imaging.drawn import draw_core
 from tmatui.learning.classifiers import CLASSIFIERS
 from tmatui.tasks.task import CLASSIFIER_NAMES, NUCLEI
 
@@ -236,3 +237,20 @@ def test_scores_come_to_rest(study, answer):
     first, *_, last = study.learning_curve()
     assert (first.labels, last.labels, last.change) == (0, 200, 0)
     assert first.change > 1
+
+
+def test_an_image_unlike_the_labelled_ones_is_flagged(study, tmp_path, truth):
+    core = truth["a.png"]
+    study.label_many([("a.png", *core.xy[row], core.labels[row]) for row in range(0, len(core.xy), 2)])
+    lymphoid = draw_core(5, size_px=448, radius_px=4, on_glass=False)
+    Image.fromarray(lymphoid.rgb).save(tmp_path / "small cells.png")
+    study.add(tmp_path / "small cells.png", radius=8)
+    assert ["unlike anything labelled" in row.flags for row in study.scores()] == [False, False, False, True]
+
+
+def test_later_images_keep_the_studys_radius_unless_their_scale_differs(study, tmp_path, truth):
+    for name, side_px in (("same.png", 440), ("double.png", 896)):
+        Image.fromarray(truth["a.png"].rgb).resize((side_px, side_px)).save(tmp_path / name)
+        study.add(tmp_path / name)
+    assert study.score("same.png").radius_px == 8
+    assert 12 < study.score("double.png").radius_px < 18

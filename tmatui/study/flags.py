@@ -13,7 +13,8 @@ from tmatui.tasks.task import BACKGROUND
 FEWEST_COUNTED = 100
 """Below this, counting error alone can be ten points."""
 _FEWEST_TO_COMPARE = 20
-_STRANGE = 1.35
+_STRANGE = 1.5
+"""Another image of one laboratory's set mostly gives 1.0 to 1.4; one from another laboratory, 1.3 to 2.7."""
 
 
 def grid_flags(image: Image) -> Iterator[str]:
