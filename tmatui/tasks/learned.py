@@ -26,7 +26,7 @@ _CAUTION = 0.2
 
 # The prior standard deviation of each weight: how far labels may move the answer by that feature.
 _NUCLEUS_SPREADS = np.r_[0.25, by_group(plainness=0.2, looks=0.08, atypia=0.05, form=0.05, near=0.05, far=0.05)]
-_CLASS_SPREADS = np.r_[0.7, by_group(atypia=0.55, form=0.25, near=0.45, far=0.6)]
+_CLASS_SPREADS = np.r_[0.35, by_group(atypia=0.55, form=0.35, near=0.45, far=0.6)]
 _CLASS_LEANING = by_group(atypia=0.4)
 """Until labels say otherwise, large tumour-like nuclei are the malignant ones."""
 _NUISANCE_SPREAD = 4.0
@@ -121,8 +121,9 @@ def _fit_class(examples: Examples) -> _Correction | float:
         return 1.0 if malignant.any() else 0.0 if benign.any() else 0.5
     segments, answers = examples.segments[malignant | benign], malignant[malignant | benign]
     features, brown = _features(segments), brownness(segments.dab)
-    share = (answers.sum() + 2) / (len(answers) + 4)
-    weights = 0.5 / np.where(answers, share, 1 - share)
+    # The class of a doubtful fragment is itself doubtful.
+    share = (segments.prior @ answers + 2) / (segments.prior.sum() + 4)
+    weights = 0.5 * segments.prior / np.where(answers, share, 1 - share)
     return _Correction.fit(_CLASS_SPREADS, features, answers, features @ _CLASS_LEANING, brown - brown.mean(), weights)
 
 
