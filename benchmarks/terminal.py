@@ -32,7 +32,7 @@ from tmatui.tui.cards import Card, Look, Painter
 from tmatui.tui.graphics.renderer import Canvas
 from tmatui.tui.graphics.terminal import Terminal
 
-CORES, EARLIER_LABELS, LABELS, STEPS, STARTS = 200, 100, 24, 6, 3
+CORES, EARLIER_LABELS, LABELS, STEPS, STARTS = 200, 100, 24, 6, 7
 SLOW_LINK = Link(5e6, 0.08)
 RIGHT, LEFT, UP, PAN_RIGHT, PAN_LEFT = b"\x1b[C", b"\x1b[D", b"\x1b[A", b"\x1b[1;2C", b"\x1b[1;2D"
 
@@ -187,19 +187,21 @@ def labelling(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
     errors = [np.mean(list(map(colour_error, each, patches)) or 0) for each in (shown, stock_shown)]
     yield "colour error, CIEDE2000", *errors, "ours under 3"
 
-    starts = []
-    for _ in range(STARTS):
+    tissue, question, stock_start = [], [], []
+    for number in range(STARTS):
         with bench.ours() as pty:
-            wait_for_question(pty)
-            question = next(at for at, data in pty.chunks if b"accept" in data)
-            starts.append([picture_time(pty, OUR_END, 0) - pty.started_s, question - pty.started_s])
+            wait_for_picture(pty, OUR_END, 0)
+            tissue.append(picture_time(pty, OUR_END, 0) - pty.started_s)
+            if number == 0:
+                wait_for_question(pty)
+                question.append(next(at for at, data in pty.chunks if b"accept" in data) - pty.started_s)
             quit_app(pty)
         with bench.stock(patches[:1], shown[0]) as pty:
             wait_for_picture(pty, STOCK_END, 0)
-            starts[-1].append(picture_time(pty, STOCK_END, 0) - pty.started_s)
-    tissue_ms, question_ms, stock_ms = 1000 * np.median(starts, axis=0)
-    yield "reopening to tissue, ms", tissue_ms, stock_ms, "at most 1.5"
-    yield "reopening to the first question, ms", question_ms, stock_ms, ""
+            stock_start.append(picture_time(pty, STOCK_END, 0) - pty.started_s)
+    tissue_ms, question_ms, stock_ms = (1000 * np.median(times) for times in (tissue, question, stock_start))
+    yield "reopening to tissue, median, ms", tissue_ms, stock_ms, "at most 1.5"
+    yield "reopening to the first question, once, ms", question_ms, stock_ms, ""
 
 
 def reviewing(bench: Bench) -> Iterator[tuple[str, float, float, str]]:
