@@ -34,7 +34,7 @@ async def tour(study):
         return any(view.drawn_at for view in app.screen.query(PictureView))
 
     def has_all_rows():
-        return all(map(app.screen.scoreboard.is_fresh, study.images()))
+        return all(map(app.screen.scores.is_fresh, study.images()))
 
     async with app.run_test(size=(160, 48)) as pilot:
         await timed("first question", lambda: app.study_screen and app.screen.deck.current and has_picture())

@@ -17,6 +17,8 @@ from tmatui.store.files import file_errors
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 LARGEST_BYTES = 2**30
 """For the file, and for its arrays once unpacked. A million labels take about half of it."""
+_SEAL = b"tmatui crc32 "
+"""Follows the HDF5 data, with its checksum: on damage, libhdf5 may hang or read zeros. It drops this when it writes."""
 _DEEPEST = 2
 _ANY_TEXT = "surrogatepass"  # a file's name need not be valid Unicode
 
@@ -30,12 +32,11 @@ def encode(kind: str, version: int, attributes: Mapping[str, str | int], arrays:
         for name, array in arrays.items():
             if array.dtype == object:
                 text = [value.encode(errors=_ANY_TEXT) for value in array]
-                dataset = file.create_dataset(name, data=np.array(text, dtype=h5py.string_dtype()))
-                dataset.attrs["crc32"] = zlib.crc32(b"\0".join(text))  # HDF5's own checksum does not cover text
+                file.create_dataset(name, data=np.array(text, dtype=h5py.string_dtype()))
             else:
-                checked = {"fletcher32": True, "compression": "gzip", "compression_opts": 1} if array.size else {}
-                file.create_dataset(name, data=array, **checked)
-    return buffer.getvalue()
+                packed = {"compression": "gzip", "compression_opts": 1} if array.size else {}
+                file.create_dataset(name, data=array, **packed)
+    return buffer.getvalue() + _SEAL + b"%08x" % zlib.crc32(buffer.getbuffer())
 
 
 def decode(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -48,6 +49,8 @@ def decode(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[st
         stream.seek(0)
         data = stream.read()
     try:
+        if data[:-8].endswith(_SEAL) and zlib.crc32(data[: -8 - len(_SEAL)]) != int(data[-8:], 16):
+            raise ValueError("it fails its checksum")
         with h5py.File(io.BytesIO(data), "r") as file:
             attributes = dict(file.attrs)
             if attributes.get("format") != f"tmatui {kind}":
@@ -92,7 +95,4 @@ def _datasets(group: h5py.Group, depth: int) -> list[h5py.Dataset]:
 def _values(dataset: h5py.Dataset) -> Array:
     if not h5py.check_string_dtype(dataset.dtype):
         return np.asarray(dataset[()])
-    text = dataset[()]
-    if zlib.crc32(b"\0".join(text)) != dataset.attrs["crc32"]:
-        raise ValueError(f"{dataset.name} fails its checksum")
-    return np.array([value.decode(errors=_ANY_TEXT) for value in text], object)
+    return np.asarray(dataset.asstr(errors=_ANY_TEXT)[()])
