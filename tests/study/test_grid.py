@@ -8,7 +8,7 @@ from tmatui import Study
 from tmatui.errors import TmatuiError
 from tmatui.imaging.drawn import draw_core
 from tmatui.imaging.drawn_slide import write_slide
-from tmatui.study import grid
+from tmatui.study import adding, grid
 
 PLACES = {(0, 0): 10, (0, 1): 50, (0, 2): 10, (1, 0): 50, (1, 2): 10}
 
@@ -115,3 +115,13 @@ def test_a_mistake_changes_nothing(slide):
 def test_a_file_that_was_taken_whole_can_be_given_cores(study):
     assert grid.add_core(study, "a.png", 200, 200, 100) == "a.png/extra-1"
     assert study.images() == ["a.png/extra-1", "b.png", "c.png"]
+
+
+def test_a_slide_among_many_single_cores_is_split_and_they_are_not_all_searched(tmp_path, cores, truth, monkeypatch):
+    for number in range(9):
+        shutil.copy(cores / "a.png", cores / f"a{number}.png")
+    write_slide(cores / "z.tif", dict.fromkeys([(0, 0), (0, 1), (1, 0), (1, 1)], truth["a.png"].rgb), mpp=0.5)
+    searched = []
+    monkeypatch.setattr(adding, "images_of", lambda name, *rest: searched.append(name) or grid.images_of(name, *rest))
+    assert Study.temporary(cores, radius=8).images()[-5:] == ["c.png", "z.tif/A1", "z.tif/A2", "z.tif/B1", "z.tif/B2"]
+    assert len(searched) == 7

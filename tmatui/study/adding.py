@@ -15,13 +15,15 @@ from tmatui.imaging.picture import Box, Picture
 from tmatui.imaging.readers import open_picture
 from tmatui.nuclei.calibration import calibrate
 from tmatui.store.records import Batch, File, Image, Record
-from tmatui.study.grid import images_of
 from tmatui.study.batch import Workers
+from tmatui.study.grid import images_of
 from tmatui.study.layout import Layout, box_of
 from tmatui.study.settings import MPP_RANGE, RADIUS_RANGE_PX, require_between
 from tmatui.study.sources import Sources, changed_error
 
-CALIBRATION_SAMPLE = 6
+SAMPLE = 6
+LONE_CORE_PIXELS = 25_000_000
+"""A larger file is always searched for cores."""
 SAME_SCALE = 1.4
 """An estimated radius within this factor of the reference's is taken to be the same."""
 
@@ -64,6 +66,14 @@ class _Arrival:
     mpp: float | None
     images: Sequence[Image] = ()
 
+    @property
+    def is_array(self) -> bool:
+        return self.images[0].circle is not None
+
+    @property
+    def pixels(self) -> int:
+        return self.file.width * self.file.height
+
 
 @dataclass(frozen=True, slots=True)
 class Adding:
@@ -81,12 +91,13 @@ class Adding:
         arrivals, moved = self._sort_out(self._each(self._look_at, find_images(paths)))
         names = name_files([arrival.path for arrival in arrivals], {*self.layout.files, *self.layout.images})
         named = [replace(one, file=replace(one.file, name=name)) for one, name in zip(arrivals, names, strict=True)]
-        arrivals = self._each(self._cut, named)
+        arrivals = self._with_images(named)
         batches: dict[object, list[_Arrival]] = defaultdict(list)
         for arrival in arrivals:
-            is_array = arrival.images[0].circle is not None
             # Scanners state slightly different pixel sizes from one file to the next.
-            batches[arrival.file.name if is_array else float(f"{scale.mpp or arrival.mpp or 0:.2g}")].append(arrival)
+            batches[arrival.file.name if arrival.is_array else float(f"{scale.mpp or arrival.mpp or 0:.2g}")].append(
+                arrival
+            )
         records: list[Record] = [*moved]
         added: dict[str, File] = {}
         for number, members in enumerate(batches.values(), max(self.layout.batches, default=0) + 1):
@@ -159,6 +170,22 @@ class Adding:
         lost = [file for file in twins if not (self.sources.folder / file.path).exists()]
         return next(iter(namesakes + lost), None)
 
+    def _with_images(self, arrivals: Sequence[_Arrival]) -> list[_Arrival]:
+        """Looking for cores means decoding, so among many single cores only the larger files are searched."""
+        sample = _spread(sorted(arrivals, key=lambda one: one.file.name))
+        cut = self._each(self._cut, sample)
+        has_no_arrays = cut and not any(one.is_array for one in cut)
+        most_pixels = min(1.5 * min(one.pixels for one in cut), LONE_CORE_PIXELS) if has_no_arrays else 0
+        searched = {one.path for one in sample}
+        larger = [one for one in arrivals if one.pixels > most_pixels and one.path not in searched]
+        searched |= {one.path for one in larger}
+        found = {one.path: one for one in cut + self._each(self._cut, larger)}
+        return [
+            found.get(one.path) or replace(one, images=[Image(one.file.name, one.file.name)])
+            for one in arrivals
+            if one.path in found or one.path not in searched
+        ]
+
     def _cut(self, arrival: _Arrival) -> _Arrival:
         return replace(arrival, images=images_of(arrival.file.name, self._picture(arrival), arrival.path))
 
@@ -172,8 +199,7 @@ class Adding:
                 for image in member.images
                 if image.present
             ]
-            count = min(CALIBRATION_SAMPLE, len(candidates))
-            sample = [candidates[index * len(candidates) // count] for index in range(count)]
+            sample = _spread(candidates)
             readable = self._each(self._decode, [member for member, _ in sample])
             unreadable = {member.path for member, _ in sample} - {member.path for member in readable}
             if not unreadable:
@@ -191,6 +217,11 @@ class Adding:
 
     def _picture(self, arrival: _Arrival) -> Picture:
         return self.sources.picture(arrival.file)
+
+
+def _spread(many: Sequence[T]) -> list[T]:
+    count = min(SAMPLE, len(many))
+    return [many[index * len(many) // count] for index in range(count)]
 
 
 def _calibration(
