@@ -162,22 +162,30 @@ def scale(cores):
     report("cache against the JPEG files", f"{cache / images:.2f} of the size")
 
 
+def time_command(*words):
+    seconds, megabytes = run(*TMATUI, *words)
+    name = " ".join(word.suffix or "DIR" if isinstance(word, Path) else word for word in words)
+    report(f"  {name}", f"{seconds:.1f} s, {megabytes:.0f} MB")
+
+
 def commands(cores):
     for count, labels in ((10, 200), (1000, 20_000)):
         study, out = labelled_study(cores, count, labels), cores.with_name("out")
         out.mkdir(exist_ok=True)
         print(f"\nA study of {count:,} cores and {labels:,} labels")
-        for words in (
-            ("add", study, cohort(cores, count)),
-            ("score", study),
-            ("score", study, "--nuclei", out),
-            *(("export", study, out / f"x.{ending}") for ending in ("csv", "xlsx", "model", "geojson", "html")),
-            ("validate", study),
-        ):
-            seconds, megabytes = run(*TMATUI, *words)
-            name = " ".join(word.suffix if isinstance(word, Path) else word for word in words if word != study)
-            report(f"  {name}", f"{seconds:.1f} s, {megabytes:.0f} MB")
+        time_command("add", study, cohort(cores, count))
+        time_command("score", study)
+        for ending in ("csv", "xlsx", "model"):
+            time_command("export", study, out / f"x.{ending}")
+        run(*TMATUI, "export", study, out / "labels.csv", "--table", "labels")
+        time_command("import", study, out / "labels.csv")
         subprocess.run([sys.executable, "-m", "benchmarks.screens", study], check=True)
+        if count == 10:  # These go through every nucleus or pixel, so their time grows in step with the cores.
+            time_command("score", study, "--nuclei", out)
+            time_command("export", study, out / "x.geojson")
+            time_command("export", study, out / "x.html")
+            time_command("patterns", study)
+        time_command("validate", study)
         shutil.rmtree(out)
 
 
