@@ -15,7 +15,7 @@ from tmatui.imaging.field import Field
 from tmatui.imaging.segments import outlines
 from tmatui.imaging.stains import separate
 from tmatui.nuclei.grading import sample
-from tmatui.nuclei.network import detect
+from tmatui.nuclei.network import Detections, detect
 from tmatui.patterns.patches import PATCH_PX, grid_shape
 
 TISSUE = ("pale tissue", "dense tissue", "haematoxylin", "edges")
@@ -51,6 +51,8 @@ _NEARBY = np.array([1, 2, 3, 2, 1]) / 9
 _WIDER_THAN_A_NUCLEUS = (13, 13)
 _LEVELS_PER_DENSITY = 128
 _BROWN_DENSITY = 0.2
+_DUST_SHARE = 0.1
+"""No nuclei are looked for in a patch with no more tissue than this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +97,8 @@ def location_features(field: Field) -> Array:
     zoom, whole = side_px / PATCH_PX, field.rgb[: rows * PATCH_PX, : columns * PATCH_PX]
     rgb: Array = cv2.resize(whole, None, None, zoom, zoom, cv2.INTER_LINEAR if zoom > 0.5 else cv2.INTER_AREA)
     small = replace(field, rgb=rgb, radius_px=field.radius_px * zoom)
-    amounts = _of_pixels(small, side_px) | _of_nuclei(small, side_px)
+    amounts = _of_pixels(small, side_px)
+    amounts |= _of_nuclei(small, side_px, amounts["pale tissue"] > _DUST_SHARE)
     nearby = {
         name: cv2.sepFilter2D(amount, -1, _NEARBY, _NEARBY, borderType=cv2.BORDER_CONSTANT)
         for name, amount in amounts.items()
@@ -138,11 +141,18 @@ def _of_pixels(field: Field, side_px: int) -> dict[str, Array]:
     }
 
 
-def _of_nuclei(field: Field, side_px: int) -> dict[str, Array]:
+def _detect_on(tissue: Array, field: Field, side_px: int) -> Detections:
+    """The likelier candidates in the box about the patches with tissue, which spares the glass around a core."""
+    x, y, width, height = cv2.boundingRect(tissue.astype(np.uint8))
+    left, top, right, bottom = np.maximum([x - 1, y - 1, x + width + 1, y + height + 1], 0) * side_px
+    found = detect(field.rgb[top:bottom, left:right], field.white)
+    return replace(found, xy=found.xy + np.array([left, top], np.float32))[found.chance > 0.3]
+
+
+def _of_nuclei(field: Field, side_px: int, tissue: Array) -> dict[str, Array]:
     """Each value is spread over its nucleus's area, and weighted by the chance that there is a nucleus."""
-    rows, columns = field.rgb.shape[0] // side_px, field.rgb.shape[1] // side_px
-    found = detect(field.rgb, field.white)
-    found = found[found.chance > 0.3]
+    rows, columns = tissue.shape
+    found = _detect_on(tissue, field, side_px)
     brown = brown_at_nuclei(field, found.xy, found.rays)
     values = {
         "nuclei": 1,
@@ -159,8 +169,7 @@ def _of_nuclei(field: Field, side_px: int) -> dict[str, Array]:
     patches = (row * columns + column).astype(int)
     area = found.chance * np.pi * (found.radius_px / side_px) ** 2 / len(patches)
     return {
-        name: np.bincount(patches.ravel(), np.tile(area * value, len(patches)), rows * columns)
-        .reshape(rows, columns)
-        .astype(float)
+        name: np.bincount(patches.ravel(), np.tile(area * value, len(patches)), rows * columns).reshape(rows, columns)
+        * tissue.astype(float)
         for name, value in values.items()
     }
