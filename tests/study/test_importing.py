@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from PIL import Image
 
 from tmatui import Study
 from tmatui.errors import TmatuiError
@@ -100,6 +101,21 @@ def test_microns_become_pixels(tmp_path, cores, take):
         assert labels_of(scaled)[0][1:4] == (137, 123, "benign")
 
 
+def test_microns_are_those_of_each_file_not_of_its_batch(tmp_path, truth, take):
+    for name, mpp in (("a.tif", 0.246), ("b.tif", 0.254)):
+        Image.fromarray(truth["a.png"].rgb).save(tmp_path / name, resolution=1e4 / mpp, resolution_unit=3)
+    with Study.create(tmp_path / "scaled.h5", sorted(tmp_path.glob("*.tif")), radius=8) as scaled:
+        assert len(scaled.layout().batches) == 1
+        take({"p.csv": "image,x,y,label\na,98.4,0,benign\nb,101.6,0,benign\n"}, into=scaled, units="um")
+        assert [label.x for label in scaled.labels()] == [400, 400]
+
+
+def test_labels_of_a_namesake_in_another_folder_do_not_land_on_our_image(study, take):
+    with pytest.raises(TmatuiError, match=r"'her2/a\.png' both fit 'a\.png'"):
+        take({"p.csv": "image,x,y,label\nki67/a.png,1,2,benign\nher2/a.png,30,40,benign\n"})
+    assert study.labels() == []
+
+
 def test_a_patch_is_labelled_at_its_centre(study, take):
     take({"patches.csv": "image,x,y,label\na.png,64,0,background\nb.png,0,128,nuclear\n"})
     assert [(label.task, label.x, label.y) for label in study.labels()] == [
@@ -151,3 +167,14 @@ def test_the_command_counts_what_it_took(study, tmatui, tmp_path):
         ("not taken", 1, ""),
     ]
     assert "nothing that was imported is called '2'" in messages
+
+
+def test_two_files_of_the_same_points_import_together_as_they_do_in_turn(study, take):
+    take({"a.csv": "x,y,label\n100,100,benign\n", "again/a.csv": "x,y,label\n100.5,100.5,malignant\n"})
+    assert labels_of(study) == [("a.png", 100.5, 100.5, "malignant", None, "ann")]
+
+
+def test_an_import_does_not_take_away_a_settlement(study, take):
+    study.label_many([("a.png", 100, 100, "malignant")], source="settled")
+    take({"a.csv": "x,y,label\n101,100,benign\n"})
+    assert [(label.label, label.source) for label in study.labels()] == [("malignant", "settled"), ("benign", "import")]

@@ -18,7 +18,7 @@ from tmatui.store.records import Batch, File, Image, Record
 from tmatui.study.batch import Workers
 from tmatui.study.grid import images_of
 from tmatui.study.layout import Layout, box_of
-from tmatui.study.settings import MPP_RANGE, RADIUS_RANGE_PX, require_between
+from tmatui.study.settings import MPP_RANGE, RADIUS_RANGE_PX, nominal_mpp, require_between
 from tmatui.study.sources import Sources, changed_error
 
 SAMPLE = 6
@@ -94,10 +94,7 @@ class Adding:
         arrivals = self._with_images(named)
         batches: dict[object, list[_Arrival]] = defaultdict(list)
         for arrival in arrivals:
-            # Scanners state slightly different pixel sizes from one file to the next.
-            batches[arrival.file.name if arrival.is_array else float(f"{scale.mpp or arrival.mpp or 0:.2g}")].append(
-                arrival
-            )
+            batches[arrival.file.name if arrival.is_array else nominal_mpp(scale.mpp or arrival.mpp)].append(arrival)
         records: list[Record] = [*moved]
         added: dict[str, File] = {}
         for number, members in enumerate(batches.values(), max(self.layout.batches, default=0) + 1):

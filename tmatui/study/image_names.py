@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -53,6 +53,16 @@ class ImageNames:
                 f"{where}: {name!r} could be {fitting[0].name!r} or {fitting[1].name!r}: give the full name"
             )
         return fitting[0] if fitting else None
+
+
+def refuse_namesakes(targets: Mapping[str, Target], where: str) -> None:
+    """`one/a.png` and `two/a.png` in one file are two images, though each alone would pass for the study's `a.png`."""
+    first: dict[str, str] = {}
+    for name, target in targets.items():
+        if len(_parts(name)) > 1:
+            other = first.setdefault(target.name, name)
+            if not target.core and _parts(other)[-2] != _parts(name)[-2]:
+                raise TmatuiError(f"{where}: {other!r} and {name!r} both fit {target.name!r}: keep the rows of one")
 
 
 def _parts(name: str) -> list[str]:

@@ -30,6 +30,7 @@ def add_labels(context: ImportContext, incoming: Incoming, found: Found) -> None
         )
     unstated = PATTERNS if _are_patches([(point, name) for point, _, name, _ in points]) else NUCLEI
     classes = {NUCLEI.name: POINT_CLASSES, PATTERNS.name: PATCH_CLASSES}
+    astray = 0
     for point, target, name, stained in points:
         task = point.task or unstated.name
         if task not in TASKS:
@@ -42,6 +43,12 @@ def add_labels(context: ImportContext, incoming: Incoming, found: Found) -> None
         call = call if task == NUCLEI.name and name not in (BACKGROUND, UNSURE) else None
         source = point.source if point.source in ("single", "bulk", SETTLED) else "import"
         incoming.marks.append(Label(target.file.name, x, y, name, task, call, point.reader, _time(point), source))
+        owner = context.layout.image_at(target.file.name, x, y)
+        astray += not (owner and owner.present)
+    if astray:
+        incoming.warnings.append(
+            f"{incoming.path}: {astray} of its labels lie in no core. They are kept, and count once a core covers them"
+        )
 
 
 def _position(
@@ -49,7 +56,7 @@ def _position(
 ) -> tuple[float, float]:
     x, y, file = point.x, point.y, target.file
     if units == "um":
-        mpp = context.layout.batches[file.batch].mpp
+        mpp = context.mpp_of(file)
         if mpp is None:
             raise TmatuiError(f"{point.where}: is in microns, but {file.name} has no pixel size: add it with --mpp")
         x, y = round(x / mpp, 2), round(y / mpp, 2)

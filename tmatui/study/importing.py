@@ -18,6 +18,7 @@ from tmatui.store.store import Store
 from tmatui.study.import_cases import add_facts, add_maps, spell_cases_alike
 from tmatui.study.import_marks import add_areas, add_labels
 from tmatui.study.incoming import UNDATED, ImportContext, ImportOptions, Incoming
+from tmatui.study.labelling import SETTLED
 from tmatui.study.layout import Layout
 from tmatui.study.marks import points_of
 from tmatui.study.settings import require_one_of
@@ -46,7 +47,7 @@ def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> l
     require_one_of("units", choices.units or "px", ("px", "um"))
     require_one_of("flip", choices.flip or "vertical", ("horizontal", "vertical"))
     require_one_of("rotation", str(choices.rotate), ("0", "90", "180", "270"))
-    context = ImportContext(study.layout(), choices)
+    context = ImportContext(study.layout(), study.sources, choices)
     files = {path: _read(context, path) for path in map(Path, paths)}
     if files and not any(incoming.marks or incoming.details for _, incoming in files.values()):
         path, (_, incoming) = next(iter(files.items()))
@@ -63,7 +64,7 @@ def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> l
         what = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
         # Oldest first, because readers rank in the order of their first labels.
         put = sorted(merge.put.values(), key=lambda record: getattr(record, "time", 0))
-        study.commit(f"import {what}", put, merge.remove)
+        study.commit(f"import {what}", put, merge.remove.values())
 
     for warning in dict.fromkeys(warning for _, incoming in files.values() for warning in incoming.warnings):
         log.warning("%s", warning)
@@ -129,7 +130,9 @@ class _Merge:
 
     study: Study
     put: dict[tuple[type, Hashable], Record] = field(default_factory=dict)
-    remove: list[Label] = field(default_factory=list)
+    remove: dict[Hashable, Label] = field(default_factory=dict)
+    taken: defaultdict[str, list[Label | Area]] = field(default_factory=lambda: defaultdict(list))
+    """The marks put so far on each file, some of which may have been replaced again."""
     now: float = field(default_factory=time.time)
 
     def add(self, marks: Sequence[Label | Area], details: dict[str, dict[str, Any]]) -> Counter[tuple[str, str, str]]:
@@ -155,16 +158,19 @@ class _Merge:
                 return KNOWN, what
             if mark.time != UNDATED and later_s < 0:
                 return NOT_TAKEN, "labels that their reader has changed since"
-            self.remove.append(old)
+            self.put.pop((Label, old.key), None)
+            self.remove[old.key] = old
             what += ", in place of earlier ones"
         elif old:
             return KNOWN, what
-        self.put[type(mark), mark.key] = replace(mark, time=self.now) if mark.time == UNDATED else mark
+        mark = self.put[type(mark), mark.key] = replace(mark, time=self.now) if mark.time == UNDATED else mark
+        self.taken[mark.file].append(mark)
         return TAKEN, what
 
     def _current(self, record: Record) -> Any:
         kind = type(record)
-        return self.put.get((kind, record.key)) or self.study.store.contents.tables[kind].get(record.key)
+        stored = None if record.key in self.remove else self.study.store.contents.tables[kind].get(record.key)
+        return self.put.get((kind, record.key)) or stored
 
     def _earlier_labels(self, labels: Sequence[Label]) -> Iterator[tuple[Hashable, Label]]:
         """For each label, the same reader's earlier one a few pixels off, which would count one nucleus twice."""
@@ -172,16 +178,22 @@ class _Merge:
         readings = defaultdict(list)
         for label in labels:
             if not self._current(label):
-                readings[label.file, label.task, label.reader].append(label)
-        for (file, task, reader), new in readings.items():
-            marks = self.study.store.marks(file)
-            old = [one for one in marks if isinstance(one, Label) and (one.task, one.reader) == (task, reader)]
+                readings[_reading(label)].append(label)
+        for reading, new in readings.items():
+            file = new[0].file
+            marks = [mark for mark in (*self.study.store.marks(file), *self.taken[file]) if self._current(mark) is mark]
+            old = [one for one in marks if isinstance(one, Label) and _reading(one) == reading]
             if old := [one for one in old if one.key not in keys]:
                 from tmatui.scoring.matching import match_points
 
                 reach_px = layout.batches[layout.files[file].batch].radius_px / 2
                 pairs = match_points(points_of(new), points_of(old), reach_px)
                 yield from ((new[first].key, old[second]) for first, second in zip(*pairs, strict=True))
+
+
+def _reading(label: Label) -> tuple[str, str, str, bool]:
+    """A settlement stands beside its reader's own label, and neither takes the other's place."""
+    return label.file, label.task, label.reader, label.source == SETTLED
 
 
 def _kind_of_details(image: Image, values: dict[str, Any]) -> str:

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from tmatui.errors import TmatuiError
 from tmatui.exchange.classes import Remapping
 from tmatui.exchange.found import ImageFacts, Mark
-from tmatui.store.records import Area, Label
-from tmatui.study.image_names import ImageNames, Target
+from tmatui.store.records import Area, File, Label
+from tmatui.study.image_names import ImageNames, Target, refuse_namesakes
 from tmatui.study.layout import Layout
+from tmatui.study.settings import nominal_mpp
+from tmatui.study.sources import Sources
 
 T = TypeVar("T", bound=Mark | ImageFacts)
 
@@ -49,8 +52,9 @@ class Incoming:
 class ImportContext:
     """What all the files of one import are read against."""
 
-    def __init__(self, layout: Layout, options: ImportOptions) -> None:
-        self.layout, self.options = layout, options
+    def __init__(self, layout: Layout, sources: Sources, options: ImportOptions) -> None:
+        self.layout, self._sources, self.options = layout, sources, options
+        self.mpp_of = cache(self._mpp_of)
         self.names, self.remapping = ImageNames(layout), Remapping(options.remap)
         self.case_spellings: dict[str, str] = {}
         self.chosen = self.names.find(options.image, "--image") if options.image else None
@@ -74,12 +78,19 @@ class ImportContext:
             return [(item, target) for item in items]
         find = self._within_chosen if self.chosen else self._find
         targets = {name: find(name, where) for name, where in named.items()}
+        refuse_namesakes({name: target for name, target in targets.items() if target}, str(incoming.path))
         kept = [(item, target) for item in items if (target := targets[item.image])]
         incoming.left_out["rows for other images"] += len(items) - len(kept)
         return kept
 
     def by_stem(self, path: Path) -> Target | None:
         return self.names.find(str(path.with_suffix("")).removesuffix("-points"), str(path))
+
+    def _mpp_of(self, file: File) -> float | None:
+        """The file's own pixel size, unless --mpp overruled it. Its batch's would put far points on other nuclei."""
+        shared = self.layout.batches[file.batch].mpp
+        own = self._sources.picture(file).mpp
+        return own if nominal_mpp(own) == nominal_mpp(shared) else shared
 
     def _find(self, name: str, where: str) -> Target:
         if target := self.names.find(name, where):

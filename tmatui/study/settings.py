@@ -59,6 +59,11 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def nominal_mpp(mpp: float | None) -> float:
+    """What a batch's files share, as scanners state slightly different pixel sizes from one to the next; 0 for none."""
+    return float(f"{mpp or 0:.2g}")
+
+
 def require_one_of(what: str, value: str, choices: Iterable[str]) -> None:
     if value not in choices:
         raise TmatuiError(f"unknown {what} {value!r}: choose from {', '.join(choices)}")
