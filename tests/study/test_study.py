@@ -7,6 +7,7 @@ from PIL import Image
 from tmatui import Study, TmatuiError
 from tmatui.imaging.drawn import draw_core
 from tmatui.learning.classifiers import CLASSIFIERS
+from tmatui.store.records import Label
 from tmatui.tasks.task import CLASSIFIER_NAMES, NUCLEI
 
 
@@ -254,3 +255,38 @@ def test_later_images_keep_the_studys_radius_unless_their_scale_differs(study, t
         study.add(tmp_path / name)
     assert study.score("same.png").radius_px == 8
     assert 12 < study.score("double.png").radius_px < 18
+
+
+def put_labels(study, *points):
+    """As an import does: (reader, x, y) of a.png, none in place of another."""
+    study.commit("import", [Label("a.png", x, y, "malignant", reader=reader) for reader, x, y in points])
+
+
+@pytest.mark.parametrize("offset_px", [0, 0.5])
+def test_changing_one_of_two_labels_in_a_segment_keeps_the_other(study, offset_px):
+    x, y, *_ = middle_nucleus(study)
+    put_labels(study, ("ann", x - 2, y), ("ann", x + 2, y))
+    study.label("a.png", x + 2 + offset_px, y, "benign")
+    assert [(one.x, one.label) for one in study.labels()] == [(x - 2, "malignant"), (x + 2 + offset_px, "benign")]
+    study.unlabel("a.png", x + 2, y)
+    assert [one.x for one in study.labels()] == [x - 2]
+
+
+@pytest.mark.parametrize(("other_reader", "nuclei"), [("bob", 2), ("cat", 1)])
+def test_a_second_reading_asks_once_for_each_nucleus_of_a_segment(study, other_reader, nuclei):
+    x, y, *_ = middle_nucleus(study)
+    put_labels(study, ("bob", x - 2, y), (other_reader, x + 2, y))
+    study.begin_second_reading()
+    for _ in range(nuclei):
+        query = study.next_query()
+        study.label(query.image, query.x, query.y, "benign")
+    assert study.next_query() is None
+    assert sum(one.reader == "ann" for one in study.labels()) == nuclei
+
+
+def test_a_signed_off_image_keeps_its_labels(study):
+    study.label("a.png", 224, 224, "benign")
+    study.sign_off("a.png")
+    with pytest.raises(TmatuiError, match="signed off"):
+        study.unlabel("a.png", 224, 224)
+    assert len(study.labels()) == 1

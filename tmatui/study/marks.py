@@ -1,5 +1,6 @@
 """Which labels and areas belong to an image, and what they say of its segments."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
@@ -107,6 +108,28 @@ def hold(
         placed = list(map(Held, reading, _rows(reading, segments, task, radius_px).tolist()))
         held += _not_outranked(placed, held, radius_px)
     return held
+
+
+def own_candidates(labels: Sequence[Label], reader: str, task: Task, x: float, y: float) -> list[Label]:
+    """The reader's labels that may be of the same thing as a point. Whoever marked both points meant two things."""
+    readings = defaultdict(set)
+    for label in labels:
+        if label.task == task.name:
+            readings[label.reader, label.source == "settled"].add((label.x, label.y))
+    apart = {point for points in readings.values() if (x, y) in points for point in points} - {(x, y)}
+    return [one for one in labels if (one.task, one.reader) == (task.name, reader) and (one.x, one.y) not in apart]
+
+
+def labels_on(labels: Sequence[Label], x: float, y: float, segments: Segments, radius_px: float) -> list[Label]:
+    """Those on the segment that holds a point, or close to it where either has no segment; nearest first."""
+    own_row, *rows = segments.locate(np.vstack([(x, y), points_of(labels)]))
+    distances = {label: math.hypot(label.x - x, label.y - y) for label in labels}
+    same = [
+        label
+        for label, row in zip(labels, rows, strict=True)
+        if row == own_row >= 0 or (min(row, own_row) < 0 and distances[label] < radius_px / 2)
+    ]
+    return sorted(same, key=lambda label: (distances[label], label.key))
 
 
 def points_of(labels: Sequence[Label]) -> Array:

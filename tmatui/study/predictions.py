@@ -78,5 +78,5 @@ def circle_rays(count: int, radius_px: float, corners: int = 16) -> Array:
 
 def _nucleus_classes(probabilities: Array, training: Training) -> Array:
     if len(training.classes) == 2:
-        return np.array(training.classes).take(probabilities[:, :-1].argmax(axis=1))
+        return np.asarray(np.take(training.classes, probabilities[:, :-1].argmax(axis=1)))
     return np.full(len(probabilities), training.classes[0] if training.classes else NUCLEUS, CLASS_TEXT)

@@ -17,7 +17,7 @@ from tmatui.study.analyses import Analyses, Entry
 from tmatui.study.areas import in_areas
 from tmatui.study.layout import Layout
 from tmatui.study.learner import Learner, Training
-from tmatui.study.marks import MarkIndex, hold
+from tmatui.study.marks import MarkIndex, labels_on, own_candidates
 from tmatui.study.predictions import best_classes, circle_rays
 from tmatui.tasks.task import BACKGROUND, NUCLEI, UNSURE
 
@@ -104,12 +104,8 @@ class Queries:
 
     def _has_read(self, reader: str, image: Image, point: tuple[float, float]) -> bool:
         """Whether the reader has labelled the point's segment, at another point of it."""
-        own = [label for label in self._marks.of(image).labels if label.reader == reader]
-        segments = self._segments(image)
-        row = segments.locate(np.array([point]))[0]
-        held = hold(own, segments, self._task, self._layout().calibration(image).radius_px, [reader])
-        others = {(label.x, label.y) for label in self._marks.of(image).labels if label.reader != reader}
-        return any(one.row == row >= 0 and (one.label.x, one.label.y) not in others for one in held)
+        own = own_candidates(self._marks.of(image).labels, reader, self._task, *point)
+        return bool(labels_on(own, *point, self._segments(image), self._layout().calibration(image).radius_px))
 
     def _share(self, image: Image, entry: Entry, seed: int, quota: int) -> Segments:
         """An image's part of the pool: the first unlabelled segments of a seeded shuffle."""

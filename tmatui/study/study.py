@@ -244,8 +244,7 @@ class Study:
         self.label(query.image, query.x, query.y, UNSURE, task=query.task)
 
     def unlabel(self, image: str, x: float, y: float, task: str = NUCLEI.name) -> None:
-        own = self._labelling.own_labels_at(self.layout().image(image), x, y, _task(task))
-        self.commit("remove a label", remove=own)
+        self.commit("remove a label", remove=self._labelling.own_labels_at(image, x, y, _task(task)))
 
     def add_area(self, image: str, kind: str, corners: Sequence[tuple[float, float]]) -> None:
         """`kind` is "exclude", "include" (score only inside), "malignant" or "benign"."""
