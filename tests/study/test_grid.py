@@ -9,6 +9,7 @@ from tmatui.errors import TmatuiError
 from tmatui.imaging.drawn import draw_core
 from tmatui.imaging.drawn_slide import write_slide
 from tmatui.study import adding, grid
+from tmatui.study.importing import import_files
 
 PLACES = {(0, 0): 10, (0, 1): 50, (0, 2): 10, (1, 0): 50, (1, 2): 10}
 
@@ -125,3 +126,38 @@ def test_a_slide_among_many_single_cores_is_split_and_they_are_not_all_searched(
     monkeypatch.setattr(adding, "images_of", lambda name, *rest: searched.append(name) or grid.images_of(name, *rest))
     assert Study.temporary(cores, radius=8).images()[-5:] == ["c.png", "z.tif/A1", "z.tif/A2", "z.tif/B1", "z.tif/B2"]
     assert len(searched) == 7
+
+
+def test_a_label_beside_a_core_is_refused_as_it_would_count_nowhere(slide):
+    x, y, radius = cores_of(slide)["A1"].circle
+    with pytest.raises(TmatuiError, match="outside the core"):
+        slide.label("s.tif/A1", x + radius, y + radius, "malignant")
+    assert slide.labels() == []
+
+
+def test_a_label_where_cores_overlap_is_one_of_the_core_that_counts_it(slide):
+    x, y, radius = cores_of(slide)["A2"].circle
+    grid.move_core(slide, "s.tif/A1", x - radius, y)
+    nucleus = min(slide.nuclei("s.tif/A2"), key=lambda one: abs(one.x - x) + abs(one.y - y))
+    slide.label("s.tif/A2", nucleus.x + 1, nucleus.y, "benign")
+    slide.label("s.tif/A1", nucleus.x - 3.5, nucleus.y, "malignant")
+    assert [(one.image, one.label) for one in slide.labels()] == [("s.tif/A2", "malignant")]
+    slide.sign_off("s.tif/A2")
+    with pytest.raises(TmatuiError, match="A2 is signed off"):
+        slide.label("s.tif/A1", nucleus.x, nucleus.y, "benign")
+
+
+def test_an_area_at_the_rim_of_a_core_excludes_its_nuclei(slide):
+    x, y, _ = cores_of(slide)["A1"].circle
+    grid.move_core(slide, "s.tif/A1", x, y, 120)
+    before, left = slide.nuclei("s.tif/A1"), x + 121
+    slide.add_area("s.tif/A1", "exclude", [(left, y - 99), (left + 30, y - 99), (left + 30, y + 99), (left, y + 99)])
+    assert len(before) > slide.score("s.tif/A1").nuclei == sum(one.x < left for one in before)
+
+
+def test_an_import_warns_of_labels_that_lie_in_no_core(slide, tmp_path, caplog):
+    x, y, radius = cores_of(slide)["A1"].circle
+    (tmp_path / "s.csv").write_text(f"x,y,label\n{x},{y},benign\n{x + radius},{y + radius},benign\n")
+    import_files(slide, [tmp_path / "s.csv"])
+    assert [label.image for label in slide.labels()] == ["s.tif/A1", ""]
+    assert "1 of its labels lie in no core" in caplog.text

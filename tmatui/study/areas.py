@@ -8,6 +8,7 @@ import numpy as np
 
 from tmatui.arrays import Array
 from tmatui.store.records import Area, Image
+from tmatui.tasks.analysis import CORE_MARGIN
 
 shapely = lazy_loader.load("shapely")  # most studies have no areas
 
@@ -35,6 +36,9 @@ def touches(area: Area, image: Image) -> bool:
     if image.circle is None:
         return True
     x, y, radius = image.circle
+    # Nuclei are counted in the margin too, but a neighbour's "include" that grazes it must not empty the core.
+    if area.kind != "include":
+        radius *= CORE_MARGIN
     corners = np.array(area.rings[0])
     nearest = np.clip((x, y), corners.min(axis=0), corners.max(axis=0))
     return math.dist(nearest, (x, y)) <= radius and shapely.dwithin(_polygon(area), shapely.Point(x, y), radius)
