@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import h5py
 import pytest
@@ -126,3 +127,14 @@ def test_the_default_score_loads_no_slow_library(cores, tmp_path):
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "a.png" in table
     assert not {"sklearn", "skimage", "scipy", "numba", "textual", "openslide"} & set(table.split())
+
+
+def test_the_plain_tables_say_which_rows_are_of_all_nuclei(tmatui, study):
+    study.sign_off("a.png")
+    study.label("b.png", 224, 224, "malignant")
+    study.commit("map", [replace(image, case="P1") for image in study.layout().images.values()])
+    _, table, _ = tmatui("score", study.path)
+    first, second = (line for line in table.splitlines() if line.startswith(("a.png", "b.png")))
+    assert first.endswith("all nuclei")
+    assert second.endswith("only malignant labelled")
+    assert "pools cores of different bases" in tmatui("score", study.path, "--by", "case")[1]

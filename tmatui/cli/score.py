@@ -19,6 +19,7 @@ _CASES_SHOWN = (
     *("case", "cores", "usable_cores", "counted", "percent_stained", "percent_low", "percent_high"),
     *("percent_mean", "percent_max", "h_score", "versus_cutoff", "flags"),
 )
+_MIXED_NOTE = "A mixed case pools cores of different bases: reopen those that were signed off earlier."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,6 +64,7 @@ def _print_images(scores: Sequence[ImageScore], form: str) -> None:
     rows, bases = list(map(_for_reading, scores)), dict.fromkeys(score.basis for score in scores if score.basis)
     blank = _for_reading(ImageScore(""))
     used = [column for column in _SHOWN_IF_USED if any(row[column] != blank[column] for row in rows)]
+    used += ["basis"] * (len(bases) > 1)  # a sign-off keeps the basis that it was made on
     footer = _for_reading(total(scores)) if len(scores) > 1 else None
     print_table(
         rows, [*_ALWAYS_SHOWN, *used], form, note=" ".join(BASIS_NOTES[basis] for basis in bases), footer=footer
@@ -75,8 +77,10 @@ def _print_cases(scores: Sequence[ImageScore], cutoff_percent: float | None, for
         say(f"Scored, but in no case and so in no row: {len(loose)}, such as {loose[0]}")
     rows = [case.row() for case in cases]
     used = [column for column in _CASES_SHOWN if any(row[column] not in (None, ()) for row in rows)]
-    note = " ".join(BASIS_NOTES.get(basis, "") for basis in dict.fromkeys(case.basis for case in cases))
-    print_table(rows, used if form == "table" else CASE_COLUMNS, form, note=note.strip())
+    bases = dict.fromkeys(case.basis for case in cases if case.basis)
+    used += ["basis"] * (len(bases) > 1 or "mixed" in bases)
+    note = " ".join(BASIS_NOTES.get(basis, _MIXED_NOTE) for basis in bases)
+    print_table(rows, used if form == "table" else CASE_COLUMNS, form, note=note)
 
 
 def _for_reading(score: ImageScore) -> dict[str, object]:
