@@ -64,7 +64,7 @@ def sigmoid(logit: Array) -> Array:
 def detect(rgb: Rgb, white: Triple) -> Detections:
     """The candidates in a picture whose nuclei have a radius of about `WORKING_RADIUS_PX`."""
     height, width = rgb.shape[:2]
-    padded = cv2.copyMakeBorder(rgb, 0, -height % _STRIDE_PX, 0, -width % _STRIDE_PX, cv2.BORDER_REPLICATE)
+    padded: Array = cv2.copyMakeBorder(rgb, 0, -height % _STRIDE_PX, 0, -width % _STRIDE_PX, cv2.BORDER_REPLICATE)
     found = Detections(*_session().run(None, {"planes": network_input(padded, white)[None]}))
     np.clip(found.xy, 0, (width - 1, height - 1), out=found.xy)
     return found
