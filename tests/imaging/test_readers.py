@@ -121,8 +121,6 @@ LOSSY = {
     "plain.JPG": lambda path, rgb: Image.fromarray(rgb).save(path, quality=95),
     "progressive.jpg": lambda path, rgb: Image.fromarray(rgb).save(path, quality=95, progressive=True),
     "cmyk.jpg": lambda path, rgb: Image.fromarray(rgb).convert("CMYK").save(path, quality=95),
-    "palette.png": lambda path, rgb: Image.fromarray(rgb).quantize().save(path),
-    "palette.tif": lambda path, rgb: Image.fromarray(rgb).quantize().save(path),
     "jpeg.tif": lambda path, rgb: write_tiff(path, rgb, compression="jpeg", tile=(64, 64)),
     "jpeg strips.tif": lambda path, rgb: Image.fromarray(rgb).save(path, compression="jpeg", quality=95),
     "ycbcr.tif": lambda path, rgb: write_tiff(path, ycbcr(rgb), "ycbcr", rowsperstrip=32),
@@ -143,6 +141,13 @@ def test_a_lossless_form_gives_the_same_pixels(tmp_path, rgb, name, either_way):
 def test_a_lossy_form_gives_the_same_colours(tmp_path, rgb, name, either_way):
     LOSSY[name](tmp_path / name, rgb)
     assert error(pixels_of(tmp_path / name), rgb) < 2.5
+
+
+@pytest.mark.parametrize("name", ["palette.png", "palette.tif"])
+def test_a_palette_gives_exactly_its_colours(tmp_path, rgb, name, either_way):
+    indexed = Image.fromarray(rgb).quantize()
+    indexed.save(tmp_path / name)
+    assert np.array_equal(pixels_of(tmp_path / name), indexed.convert("RGB"))
 
 
 @pytest.mark.parametrize("downsample", [1, 2, 2.5, 8])
