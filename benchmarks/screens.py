@@ -10,7 +10,7 @@ import sys
 import time
 
 from tmatui import Study
-from tmatui.tui.app import _SWITCH_INTERVAL_S, Tmatui
+from tmatui.tui.app import Tmatui, put_keys_first
 from tmatui.tui.graphics.terminal import Terminal
 from tmatui.tui.screens import SCREENS
 from tmatui.tui.widgets.picture import PictureView
@@ -54,10 +54,8 @@ async def tour(study):
 
 
 if __name__ == "__main__":
-    # As the command line and `run` set the interpreter up.
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    gc.set_threshold(50_000)
-    gc.freeze()
+    gc.set_threshold(50_000)  # as the command line does
+    put_keys_first()
     start = time.perf_counter()
     with Study.open(sys.argv[1]) as study:
         print(f"  {'Study.open':<60} {time.perf_counter() - start:.2f} s")

@@ -25,6 +25,7 @@ from tmatui import Study
 
 RADIUS_PX = 12
 BATCH = 20
+TURNS = 3
 TMATUI = (sys.executable, "-m", "tmatui")
 HERE = Path(__file__).parent
 
@@ -40,7 +41,7 @@ def run(*command):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def side_by_side(*commands, repeats=7):
+def side_by_side(*commands, repeats=15):
     """Each command's median seconds, taking turns."""
     return np.median([[run(*command)[0] for command in commands] for _ in range(repeats)], axis=0)
 
@@ -103,10 +104,15 @@ def batch(cores):
         ("tmarker, with a model", "superpixels", ("--model", trained_model(cores, "tmarker"))),
     )
     for name, pipeline, options in cases:
-        plain = plain_skimage.seconds_per_image(pipeline, RADIUS_PX, paths[:5])
-        for jobs in ((), ("--jobs", 1)):
-            ours = side_by_side((*TMATUI, "score", cores, *options, *jobs), repeats=3)[0] / BATCH
-            what = f"score, {name}{', one job' * bool(jobs)}"
+        turns = [
+            (
+                plain_skimage.seconds_per_image(pipeline, RADIUS_PX, paths[turn::TURNS]),
+                *(run(*TMATUI, "score", cores, *options, *jobs)[0] / BATCH for jobs in ((), ("--jobs", 1))),
+            )
+            for turn in range(TURNS)
+        ]
+        plain, *timings = np.median(turns, axis=0)
+        for what, ours in zip((f"score, {name}", "  with --jobs 1"), timings, strict=True):
             report(what, f"{plain / ours:.1f}x faster ({ours:.3f} s a core; plain {pipeline} {plain:.2f} s)")
 
 

@@ -4,6 +4,7 @@ Each module has `add_arguments(parser)` and `run(args)`, which returns the exit 
 """
 
 import argparse
+import atexit
 import gc
 import os
 import sys
@@ -46,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault(variable, "1")
     # At the default of 700, collections take a tenth of the start-up and land in the middle of key presses.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # The collections at exit would take another tenth.
     try:
         from tmatui.cli import output
 

@@ -41,14 +41,19 @@ def run(
 ) -> None:
     """Runs the app on an open study until the reader quits or the terminal goes away."""
     config = load_config(theme)
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    gc.freeze()  # Or a full collection would walk all that has been imported, in the middle of a key press.
+    put_keys_first()
     with passthrough_allowed():
         app = Tmatui(study, probe(), graphics=graphics, task=task, blind=blind, config=config)
         app.run()
     app.preparation.stop(wait=True)
     if app.return_code:
         raise TmatuiError("the app stopped on the fault shown above. Every label that it acknowledged is saved")
+
+
+def put_keys_first() -> None:
+    """Sets the interpreter up to answer a key while workers run."""
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    gc.freeze()  # Or a full collection would walk all that has been imported, in the middle of a key press.
 
 
 class Tmatui(PictureHost):
