@@ -51,8 +51,9 @@ def test_images_moved_away_are_asked_for_and_found_by_add(study, scores, cores, 
     assert scores_of(study.path) == scores
 
 
-def test_adding_the_same_images_again_changes_nothing(study, scores, cores):
+def test_adding_the_same_images_again_reads_none_and_changes_nothing(study, scores, cores, monkeypatch):
     before = study.path.read_bytes()
+    monkeypatch.delattr("tmatui.study.adding.content_hash")
     with Study.open(study.path) as again:
         again.add(cores)
     assert study.path.read_bytes() == before

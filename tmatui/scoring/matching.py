@@ -18,7 +18,9 @@ def match_points(first: Array, second: Array, reach_px: float) -> tuple[Array, A
     """
     if not len(first) or not len(second):
         return np.zeros(0, np.intp), np.zeros(0, np.intp)
-    near = KDTree(first).sparse_distance_matrix(KDTree(second), reach_px, output_type="ndarray")
+    # Each tree answers once, so building it quickly matters more than its shape.
+    one, other = (KDTree(xy, 64, compact_nodes=False, balanced_tree=False) for xy in (first, second))
+    near = one.sparse_distance_matrix(other, reach_px, output_type="ndarray")
     # Each of `first` may instead take a partner of its own, at a cost above that of all real pairs together.
     alone = np.arange(len(first))
     costs = np.r_[1 + np.rint(_STEPS * near["v"] / reach_px), np.full(len(first), (_STEPS + 2.0) * len(first))]

@@ -2,9 +2,10 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -88,7 +89,8 @@ class Adding:
     """The files that have labels or areas."""
 
     def records(self, paths: Iterable[Path | str], scale: Scale, reference: Reference | None = None) -> list[Record]:
-        arrivals, moved = self._sort_out(self._each(self._look_at, find_images(paths)))
+        by_path = {file.path: file for file in self.layout.files.values()}
+        arrivals, moved = self._sort_out(self._each(partial(self._look_at, by_path), find_images(paths)), by_path)
         names = name_files([arrival.path for arrival in arrivals], {*self.layout.files, *self.layout.images})
         named = [replace(one, file=replace(one.file, name=name)) for one, name in zip(arrivals, names, strict=True)]
         arrivals = self._with_images(named)
@@ -124,16 +126,19 @@ class Adding:
                 self.on_error(error)
         return arrivals
 
-    def _look_at(self, path: Path) -> _Arrival:
+    def _look_at(self, by_path: Mapping[str, File], path: Path) -> _Arrival:
+        file = self.sources.moved(File("", "", "", "", 0, 0, 0, 0, 0), path)
+        known = by_path.get(file.path)
+        if known and (known.size_bytes, known.modified_ns) == (file.size_bytes, file.modified_ns):
+            return _Arrival(path, known, None)
         picture = open_picture(path)
         if self.decode:
             picture.read(Box(0, 0, 1, 1))
-        file = self.sources.moved(File("", "", "", "", 0, 0, picture.width, picture.height, 0), path)
-        return _Arrival(path, replace(file, sha256=content_hash(path)), picture.mpp)
+        file = replace(file, sha256=content_hash(path), width=picture.width, height=picture.height)
+        return _Arrival(path, file, picture.mpp)
 
-    def _sort_out(self, arrivals: Sequence[_Arrival]) -> tuple[list[_Arrival], list[File]]:
+    def _sort_out(self, arrivals: Sequence[_Arrival], by_path: Mapping[str, File]) -> tuple[list[_Arrival], list[File]]:
         """The files that are new, and the records of known files that have moved or been replaced."""
-        by_path = {file.path: file for file in self.layout.files.values()}
         given = {arrival.file.path for arrival in arrivals}
         by_content = defaultdict(list)
         for file in self.layout.files.values():

@@ -49,6 +49,7 @@ class Analyses:
     def __init__(self, layout: Callable[[], Layout], sources: Sources, cache: Cache, workers: Workers) -> None:
         self._layout, self._sources, self.cache, self._workers = layout, sources, cache, workers
         self._memory: OrderedDict[Entry, Analysis] = OrderedDict()
+        self._memory_bytes = 0
         self._guard = threading.Lock()
         self._ready: set[Entry] = set()
         self._entries = lru_cache(4)(_entries_of)
@@ -127,10 +128,11 @@ class Analyses:
 
     def _remember(self, entry: Entry, analysis: Analysis) -> Analysis:
         with self._guard:
-            self._memory[entry] = analysis
-            excess = sum(kept.size_bytes for kept in self._memory.values()) - IN_MEMORY_BYTES
-            while excess > 0 and len(self._memory) > 2:
-                excess -= self._memory.popitem(last=False)[1].size_bytes
+            if entry not in self._memory:
+                self._memory[entry] = analysis
+                self._memory_bytes += analysis.size_bytes
+            while self._memory_bytes > IN_MEMORY_BYTES and len(self._memory) > 2:
+                self._memory_bytes -= self._memory.popitem(last=False)[1].size_bytes
         return analysis
 
 
