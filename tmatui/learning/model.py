@@ -28,6 +28,12 @@ class Examples:
     def __getitem__(self, rows: Array | slice) -> Self:
         return type(self)(self.segments[rows], self.labels[rows], self.stained[rows], self.images[rows])
 
+    def class_weights(self) -> tuple[float, float]:
+        """Of a malignant example and of a benign one, at a prior of 1, for the two classes to weigh the same."""
+        totals = np.array([self.segments.prior @ (self.labels == name) + 2 for name in ("malignant", "benign")])
+        malignant, benign = (totals.mean() / totals).tolist()
+        return malignant, benign
+
     @classmethod
     def none(cls) -> Self:
         """No examples, and so no knowledge of how many features one would have."""

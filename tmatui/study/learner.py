@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tmatui.arrays import Array, Triple
 from tmatui.errors import TmatuiError
 from tmatui.imaging.segments import Segments
 from tmatui.learning.model import Examples, Model
+from tmatui.learning.neighbours import Swayed
 from tmatui.nuclei.grading import learn_cutoffs
 from tmatui.store.records import Image
 from tmatui.study.analyses import Analyses, Entry
@@ -30,12 +32,15 @@ class Lesson:
 
     held: list[Held]
     examples: Examples
+    label_count: int
+    """So many of the examples, the first ones, come from labels; the rest, from areas."""
     times: Array
     classes: frozenset[str]
     """Also those of labels that have no segment."""
+    radius_px: float
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Training:
     """A model, and what it was fitted from."""
 
@@ -60,6 +65,21 @@ class Training:
         cutoffs = learn_cutoffs(examples.segments.dab[called], examples.stained[called], settings.cutoffs)
         model = method.fit(examples, settings.options())
         return cls(task, method, settings, examples, times, model, tuple(classes), cutoffs)
+
+    def in_image(self, lesson: Lesson | None) -> "Training":
+        """With the model swayed by the labels of one image. Areas have edges, and so sway nothing."""
+        if not (lesson and self.method.sway_radii and len(self.classes) == 2):
+            return self
+        own = lesson.examples[: lesson.label_count]
+        own = own[np.isin(own.labels, self.classes)]
+        is_malignant = own.labels == self.classes[0]
+        weights = own.segments.prior * np.where(is_malignant, *self._class_weights)
+        reach_px = self.method.sway_radii * lesson.radius_px
+        return replace(self, model=Swayed.by(self.model, own.segments, is_malignant, weights, reach_px))
+
+    @cached_property
+    def _class_weights(self) -> tuple[float, float]:
+        return self.examples.class_weights()
 
     def oldest_first(self) -> Examples:
         return self.examples[np.argsort(self.times, kind="stable")]
@@ -93,8 +113,8 @@ class Learner:
                 segments = self._analyses.load(entry).segments
             except TmatuiError as error:
                 raise TmatuiError(f"{error}. Every score depends on the labels in {image.name}") from error
-            held = hold(marks.labels, segments, self.task, entry.recipe.calibration.radius_px, readers)
-            known = self._lessons[image.name] = (marks, entry, readers), _lesson(self.task, held, marks, segments)
+            lesson = _lesson(self.task, marks, segments, entry.recipe.calibration.radius_px, readers)
+            known = self._lessons[image.name] = (marks, entry, readers), lesson
         return known[1]
 
     def training(self) -> Training:
@@ -120,13 +140,14 @@ class Learner:
         return Training.fit(self.task, layout.settings, Examples.join(parts), np.concatenate(times), labelled)
 
 
-def _lesson(task: Task, held: list[Held], marks: Marks, segments: Segments) -> Lesson:
+def _lesson(task: Task, marks: Marks, segments: Segments, radius_px: float, readers: Sequence[str]) -> Lesson:
+    held = hold(marks.labels, segments, task, radius_px, readers)
     taught = [
         (one.row, one.label.label, -1 if one.label.stained is None else one.label.stained, one.label.time)
         for one in held
         if one.row >= 0 and one.label.label != UNSURE
     ]
-    classes = {one.label.label for one in held}
+    label_count, classes = len(taught), {one.label.label for one in held}
     for index, area in enumerate(marks.areas if task is NUCLEI else ()):
         if area.kind in task.classes:
             classes.add(area.kind)
@@ -140,4 +161,5 @@ def _lesson(task: Task, held: list[Held], marks: Marks, segments: Segments) -> L
         np.array([example[column] for example in taught], dtype)
         for column, dtype in enumerate((int, np.str_, np.int8, float))
     )
-    return Lesson(held, Examples(segments[rows], labels, stained, np.zeros(len(rows), int)), times, frozenset(classes))
+    examples = Examples(segments[rows], labels, stained, np.zeros(len(rows), int))
+    return Lesson(held, examples, label_count, times, frozenset(classes), radius_px)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tmatui.arrays import Array
 from tmatui.imaging.segments import Segments
+from tmatui.learning.model import Model
 from tmatui.store.records import Area
 from tmatui.study.areas import in_areas
 from tmatui.study.learner import Training
@@ -22,8 +23,9 @@ class Prediction:
     """A row for each segment of one image."""
 
     segments: Segments
+    model: Model
     probabilities: Array
-    """(n, classes): the model's own, whatever the reader said."""
+    """(n, classes): the model's own, even where a label or an area overrides it."""
     classes: Array
     """(n,) str: the class in force. A label or an area overrides the model."""
     confidence: Array
@@ -57,7 +59,7 @@ def predict(segments: Segments, training: Training, held: Sequence[Held], areas:
     classes = np.where(class_given, answers, classes)
     if task is NUCLEI:
         class_given |= area_classes != ""
-    return Prediction(segments, probabilities, classes, confidence, labelled, class_given, scored, held)
+    return Prediction(segments, training.model, probabilities, classes, confidence, labelled, class_given, scored, held)
 
 
 def best_classes(probabilities: Array, training: Training) -> tuple[Array, Array]:

@@ -75,7 +75,7 @@ class Queries:
             background = self._task.classes.index(BACKGROUND)
             queue = QUEUES[layout.settings.queue]
             rows = queue(pool, training.model, training.oldest_first(), background, layout.settings.seed, count)
-            return self._describe([usable[number] for number in owners[rows]], pool.segments[rows], training)
+            return [self._describe(usable[owners[row]], pool.segments[[row]], training) for row in rows]
 
     def for_second_reading(self, reader: str, count: int) -> list[Query]:
         """The points that others have labelled and `reader` has not, shuffled by the study's seed."""
@@ -99,7 +99,7 @@ class Queries:
             chances = tuple(float(name == BACKGROUND) for name in self._task.classes)
             disc = outlines(np.array([[x, y]]), circle_rays(1, self._layout().calibration(image).radius_px))
             return Query(image.name, x, y, self._task.name, BACKGROUND, 1, chances, _corners(disc[0]), 0, None)
-        (query,) = self._describe([image], segments[row], training)
+        query = self._describe(image, segments[row], training)
         return query if snap else replace(query, x=x, y=y)
 
     def _has_read(self, reader: str, image: Image, point: tuple[float, float]) -> bool:
@@ -126,25 +126,23 @@ class Queries:
         self._has_dab[image.name] = analysis.has_dab
         return analysis.segments
 
-    def _describe(self, images: Sequence[Image], segments: Segments, training: Training) -> list[Query]:
-        probabilities = training.model.probabilities(segments)
-        guesses, confidences = best_classes(probabilities, training)
-        stained, corners = grades(segments.dab, training.cutoffs) > 0, outlines(segments.xy, segments.rays)
-        return [
-            Query(
-                image.name,
-                round(float(segments.xy[row, 0]), 2),
-                round(float(segments.xy[row, 1]), 2),
-                self._task.name,
-                str(guesses[row]),
-                float(confidences[row]),
-                tuple(probabilities[row].tolist()),
-                _corners(corners[row]),
-                float(segments.dab[row]),
-                bool(stained[row]) if self._task is NUCLEI and self._has_dab[image.name] else None,
-            )
-            for row, image in enumerate(images)
-        ]
+    def _describe(self, image: Image, segment: Segments, training: Training) -> Query:
+        probabilities = training.in_image(self._learner.lesson(image)).model.probabilities(segment)
+        (guess,), (confidence,) = best_classes(probabilities, training)
+        x, y = segment.xy[0].tolist()
+        has_stain = self._task is NUCLEI and self._has_dab[image.name]
+        return Query(
+            image.name,
+            round(x, 2),
+            round(y, 2),
+            self._task.name,
+            str(guess),
+            float(confidence),
+            tuple(probabilities[0].tolist()),
+            _corners(outlines(segment.xy, segment.rays)[0]),
+            float(segment.dab[0]),
+            bool(grades(segment.dab, training.cutoffs)[0]) if has_stain else None,
+        )
 
 
 def _shuffled(*parts: object) -> int:

@@ -105,7 +105,7 @@ class Results:
         self._sources.path(entry.file)  # a cached analysis must not hide a changed file
         lesson = self._learners[training.task.name].lesson(image, entry)
         segments = self._analyses.load(entry).segments
-        return predict(segments, training, lesson.held if lesson else (), self._marks.of(image).areas)
+        return predict(segments, training.in_image(lesson), lesson.held if lesson else (), self._marks.of(image).areas)
 
     def _count(self, image: Image, entry: Entry, prediction: Prediction, training: Training) -> Nuclei:
         analysis = self._analyses.load(entry)

@@ -157,7 +157,7 @@ def _estimate(nuclei: Nuclei, prediction: Prediction, training: Training) -> Est
     is_open[is_open] = ~(prediction.labelled & prediction.class_given)[rows[is_open]]
     if is_open.any():
         chances[:, is_open] = _chances(
-            training.model.draws(segments[rows[is_open]], DRAWS), rows[is_open], prediction, training
+            prediction.model.draws(segments[rows[is_open]], DRAWS), rows[is_open], prediction, training
         )
     calls = np.append(np.where(nuclei.stain_called, nuclei.grades > 0, -1), np.full(len(others), -1))
     dab = np.append(nuclei.dab, segments.dab[others])

@@ -95,7 +95,7 @@ class Trial:
         record = layout.image(image)
         self._picture, self._recipe = study.picture(image), layout.recipe(record, NUCLEI)
         self._analysis, self._marks = study.analyses.get(record, NUCLEI), study.marks.of(record)
-        self._training = study.training()
+        self._training = study.training().in_image(study.learners[NUCLEI.name].lesson(record))
         self._candidates = lru_cache(16)(self._find_candidates)
         self._dab_at = lru_cache(None)(lambda x, y: measure_dab(self._picture, self._recipe, self._white, x, y))
         self.preview = lru_cache(8)(self._preview)

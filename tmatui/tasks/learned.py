@@ -122,8 +122,7 @@ def _fit_class(examples: Examples) -> _Correction | float:
     segments, answers = examples.segments[malignant | benign], malignant[malignant | benign]
     features, brown = _features(segments), brownness(segments.dab)
     # The class of a doubtful fragment is itself doubtful.
-    share = (segments.prior @ answers + 2) / (segments.prior.sum() + 4)
-    weights = 0.5 * segments.prior / np.where(answers, share, 1 - share)
+    weights = segments.prior * np.where(answers, *examples.class_weights())
     return _Correction.fit(_CLASS_SPREADS, features, answers, features @ _CLASS_LEANING, brown - brown.mean(), weights)
 
 
@@ -141,4 +140,5 @@ METHOD = Method(
     downsample=downsample,
     analyse=analyse,
     fit=fit,
+    sway_radii=18,
 )

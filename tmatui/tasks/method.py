@@ -45,3 +45,5 @@ class Method:
 
     A segment that the reader labelled comes with a chance of exactly 1 or 0.
     """
+    sway_radii: float = 0
+    """How far a malignant or benign label sways the class of its neighbours, in nucleus radii."""
