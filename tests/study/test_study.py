@@ -15,6 +15,10 @@ def near(nuclei, x, y, reach_px=1):
     return [nucleus for nucleus in nuclei if np.hypot(nucleus.x - x, nucleus.y - y) <= reach_px]
 
 
+def row_of(core, nucleus):
+    return np.hypot(*(core.xy - (nucleus.x, nucleus.y)).T).argmin()
+
+
 def middle_nucleus(study, image="a.png"):
     return min(study.nuclei(image), key=lambda nucleus: np.hypot(nucleus.x - 224, nucleus.y - 224))
 
@@ -72,6 +76,16 @@ def test_a_label_overrides_the_model(study):
     assert [label.label for label in study.labels()] == ["background"]
     study.unlabel("a.png", nucleus.x, nucleus.y)
     assert near(study.nuclei("a.png"), nucleus.x, nucleus.y) == [nucleus]
+
+
+def test_labels_class_a_gland_that_looks_like_the_rest(study, truth):
+    """The left of a.png is called benign and the right malignant, though they look alike."""
+    core = truth["a.png"]
+    tumour = core.xy[core.malignant]
+    study.label_many([("a.png", x, y, "benign" if x < 224 else "malignant") for x, y in tumour[::6]])
+    others = [one for one in study.nuclei("a.png") if not one.labelled and core.malignant[row_of(core, one)]]
+    assert np.mean([(one.label == "benign") == (one.x < 224) for one in others]) > 0.9
+    assert all(study.query_at("a.png", one.x, one.y).guess == one.label for one in others)
 
 
 def test_a_missed_nucleus_is_added_and_measured(tmp_path):
