@@ -25,9 +25,9 @@ from tmatui.imaging.stains import Stains
 from tmatui.patterns.cooccurrence import ANGLES, LEVELS, STATISTICS, quantise, texture
 from tmatui.patterns.feature_sets import DISTANCE_PX, stain_channels
 from tmatui.patterns.patches import PATCH_MPP, PATCH_PX
-from tmatui.study.importing import import_files
-from tmatui.study.pattern_validation import accuracies, cross_validate, pattern_sections
 from tmatui.study.patterns import pattern_table
+from tmatui.study.transfer.importing import import_files
+from tmatui.study.validation.patterns import accuracies, cross_validate, pattern_sections
 from tmatui.tasks.task import PATTERNS
 from training import patterns as training
 

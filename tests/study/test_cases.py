@@ -5,9 +5,9 @@ import pytest
 from tmatui.errors import TmatuiError
 from tmatui.exchange.table_writer import xlsx_bytes
 from tmatui.store.records import Image
-from tmatui.study.cases import case_scores
-from tmatui.study.importing import import_files
 from tmatui.study.scores import ImageScore
+from tmatui.study.tma.cases import case_scores
+from tmatui.study.transfer.importing import import_files
 
 
 @pytest.fixture

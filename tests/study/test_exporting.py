@@ -14,8 +14,8 @@ from tmatui import Study
 from tmatui.errors import TmatuiError
 from tmatui.exchange.table_reader import read_sheets
 from tmatui.store.records import Area, Image, Label
-from tmatui.study.exporting import ENDINGS, export
-from tmatui.study.importing import import_files
+from tmatui.study.transfer.exporting import ENDINGS, export
+from tmatui.study.transfer.importing import import_files
 
 NASTY = "=<script>[red]\x1b[2J"
 CLASSES = {

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tmatui.study import gallery
-from tmatui.study.gallery import DISPUTED, DOUBTED, Selection, confirm, find_page
 from tmatui.study.labelling import Answer
+from tmatui.study.review import gallery
+from tmatui.study.review.gallery import DISPUTED, DOUBTED, Selection, confirm, find_page
 
 
 def page_of(study, size=12, passed=(), **selection):

@@ -8,8 +8,9 @@ from tmatui import Study
 from tmatui.errors import TmatuiError
 from tmatui.imaging.drawn import draw_core
 from tmatui.imaging.drawn_slide import write_slide
-from tmatui.study import adding, grid
-from tmatui.study.importing import import_files
+from tmatui.study import adding
+from tmatui.study.tma import grid
+from tmatui.study.transfer.importing import import_files
 
 PLACES = {(0, 0): 10, (0, 1): 50, (0, 2): 10, (1, 0): 50, (1, 2): 10}
 

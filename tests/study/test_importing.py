@@ -7,7 +7,7 @@ from PIL import Image
 from tmatui import Study
 from tmatui.errors import TmatuiError
 from tmatui.store.records import Area, Label
-from tmatui.study.importing import import_files
+from tmatui.study.transfer.importing import import_files
 
 
 @pytest.fixture

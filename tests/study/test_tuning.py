@@ -1,7 +1,7 @@
 import pytest
 
 from tmatui.imaging.picture import Box
-from tmatui.study.tuning import CUTOFFS, RADIUS, THRESHOLDS, Trial, applies, apply, stepped, values_of
+from tmatui.study.review.tuning import CUTOFFS, RADIUS, THRESHOLDS, Trial, applies, apply, stepped, values_of
 
 WHOLE = Box(0, 0, 448, 448)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tmatui.cli.options import Failures
 from tmatui.cli.output import progress, say
-from tmatui.study.exporting import ENDINGS, TABLE_COLUMNS, export
 from tmatui.study.study import Study
+from tmatui.study.transfer.exporting import ENDINGS, TABLE_COLUMNS, export
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tmatui.cli.options import add_format
 from tmatui.cli.output import print_table
-from tmatui.study.importing import ImportCount, import_files
 from tmatui.study.study import Study
+from tmatui.study.transfer.importing import ImportCount, import_files
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,9 +9,9 @@ from tmatui.cli import options
 from tmatui.cli.calls import write_calls
 from tmatui.cli.output import print_table, progress, say
 from tmatui.errors import TmatuiError
-from tmatui.study.cases import CASE_COLUMNS, case_scores, require_cases
 from tmatui.study.nuclei import Nucleus
 from tmatui.study.scores import BASIS_NOTES, SCORE_COLUMNS, ImageScore, total
+from tmatui.study.tma.cases import CASE_COLUMNS, case_scores, require_cases
 
 _ALWAYS_SHOWN = ("image", "nuclei", "malignant", "benign", "stained", "percent_stained", "95%", "h_score", "allred")
 _SHOWN_IF_USED = ("hot_spot_percent", "by_eye_percent", "case", "control", "signed_off", "flags")

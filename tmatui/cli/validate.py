@@ -13,10 +13,10 @@ from tmatui.cli.output import print_table, progress, say
 from tmatui.errors import TmatuiError
 from tmatui.study.settings import require_one_of
 from tmatui.study.study import Study
-from tmatui.study.validation import Validation
-from tmatui.study.validation_readers import between_readers
-from tmatui.study.validation_readings import readings_of
-from tmatui.study.validation_tables import Section
+from tmatui.study.validation.model import Validation
+from tmatui.study.validation.readers import between_readers
+from tmatui.study.validation.readings import readings_of
+from tmatui.study.validation.tables import Section
 from tmatui.tasks.task import NUCLEI, TASKS
 
 _OF_THE_MODEL = {
@@ -84,7 +84,7 @@ def _of_nuclei(study: Study, args: Namespace) -> Iterator[tuple[str, Section]]:
 
 
 def _of_patterns(study: Study, args: Namespace) -> Iterator[tuple[str, Section]]:
-    from tmatui.study.pattern_validation import pattern_sections  # loads scikit-learn
+    from tmatui.study.validation.patterns import pattern_sections  # loads scikit-learn
 
     return pattern_sections(study, args.antibodies)
 

@@ -17,10 +17,10 @@ from tmatui.imaging.readers import open_picture
 from tmatui.nuclei.calibration import calibrate
 from tmatui.store.records import Batch, File, Image, Record
 from tmatui.study.batch import Workers
-from tmatui.study.grid import images_of
 from tmatui.study.layout import Layout, box_of
 from tmatui.study.settings import MPP_RANGE, RADIUS_RANGE_PX, nominal_mpp, require_between
 from tmatui.study.sources import Sources, changed_error
+from tmatui.study.tma.grid import images_of
 
 SAMPLE = 6
 LONE_CORE_PIXELS = 25_000_000

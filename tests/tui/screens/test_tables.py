@@ -3,8 +3,8 @@ import csv
 import pytest
 from PIL import Image
 
-from tmatui.study.maps import with_case
 from tmatui.study.scores import total
+from tmatui.study.tma.maps import with_case
 
 
 @pytest.fixture

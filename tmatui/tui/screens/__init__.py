@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tmatui.study.slides import slides_of
+from tmatui.study.tma.slides import slides_of
 
 if TYPE_CHECKING:
     from tmatui.tui.app import Tmatui

@@ -11,7 +11,7 @@ from textual.containers import Vertical
 
 from tmatui.store.contents import Edit
 from tmatui.store.records import Label
-from tmatui.study.gallery import DOUBTED, Page, Selection, Tile, confirm, find_page
+from tmatui.study.review.gallery import DOUBTED, Page, Selection, Tile, confirm, find_page
 from tmatui.tasks.task import NUCLEI, NUCLEUS, UNSURE
 from tmatui.tui.presses import Press, Presses
 from tmatui.tui.screens import gallery_tiles

@@ -11,7 +11,7 @@ from tmatui.arrays import Rgb
 from tmatui.render import pen
 from tmatui.render.patch import Window, outlined
 from tmatui.render.themes import Theme
-from tmatui.study.gallery import DISPUTED, DOUBTED, FEWEST_TO_DOUBT, UNLABELLED, Tile
+from tmatui.study.review.gallery import DISPUTED, DOUBTED, FEWEST_TO_DOUBT, UNLABELLED, Tile
 from tmatui.tasks.task import NUCLEI, UNSURE
 from tmatui.tui.widgets.bars import shortened, spread
 from tmatui.tui.widgets.panel import Section, SidePanel, class_choices, counted, fact, heading, remark, swatch

@@ -13,11 +13,11 @@ from textual.geometry import clamp
 from tmatui.errors import TmatuiError
 from tmatui.imaging.picture import Box
 from tmatui.store.records import Image
-from tmatui.study import grid
-from tmatui.study.importing import import_files
-from tmatui.study.map_preview import MapPreview
 from tmatui.study.scores import ImageScore
-from tmatui.study.slides import core_towards, slides_of
+from tmatui.study.tma import grid
+from tmatui.study.tma.map_preview import MapPreview
+from tmatui.study.tma.slides import core_towards, slides_of
+from tmatui.study.transfer.importing import import_files
 from tmatui.tui.scoreboard import Scoreboard
 from tmatui.tui.screens import grid_panel
 from tmatui.tui.screens.base import key

@@ -16,8 +16,8 @@ from tmatui.render.patch import Window
 from tmatui.render.themes import Theme, css
 from tmatui.store.records import Image
 from tmatui.study.flags import grid_flags
-from tmatui.study.grid import short_name
-from tmatui.study.map_preview import MapPreview
+from tmatui.study.tma.grid import short_name
+from tmatui.study.tma.map_preview import MapPreview
 from tmatui.tasks.task import NUCLEI
 from tmatui.tui.graphics.renderer import Canvas
 from tmatui.tui.screens.tables_columns import flags_of

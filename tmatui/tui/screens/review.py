@@ -6,7 +6,7 @@ from typing import TypeAlias
 from textual.suggester import SuggestFromList
 
 from tmatui.errors import TmatuiError
-from tmatui.study.grid import short_name
+from tmatui.study.tma.grid import short_name
 from tmatui.tui.screens.base import StudyScreen
 from tmatui.tui.screens.prompt import Prompt
 

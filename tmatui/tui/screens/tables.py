@@ -11,11 +11,11 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from tmatui.errors import TmatuiError
-from tmatui.study.cases import case_scores
 from tmatui.study.curve import CurvePoint
-from tmatui.study.exporting import ENDINGS, export
 from tmatui.study.layout import is_usable
 from tmatui.study.scores import BASIS_NOTES, total
+from tmatui.study.tma.cases import case_scores
+from tmatui.study.transfer.exporting import ENDINGS, export
 from tmatui.tasks.task import NUCLEI
 from tmatui.tui.scoreboard import Scoreboard
 from tmatui.tui.screens import tables_columns as columns

@@ -11,9 +11,9 @@ from textual.content import Content
 from tmatui.exchange.cell_text import printable
 from tmatui.imaging.files import natural_key
 from tmatui.store.records import Image
-from tmatui.study.cases import CaseScore
 from tmatui.study.patterns import ImagePattern, frequencies
 from tmatui.study.scores import ImageScore
+from tmatui.study.tma.cases import CaseScore
 from tmatui.tasks.task import PATTERNS
 from tmatui.tui.widgets.bars import shortened
 from tmatui.tui.widgets.panel import counted, number, remark

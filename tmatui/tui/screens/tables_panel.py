@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from textual.content import Content
 
-from tmatui.study.cases import CaseScore
 from tmatui.study.curve import AT_REST_POINTS, CurvePoint
 from tmatui.study.patterns import ImagePattern, frequencies
 from tmatui.study.scores import BASIS_NOTES, ImageScore
+from tmatui.study.tma.cases import CaseScore
 from tmatui.tasks.task import PATTERNS
 from tmatui.tui.screens.tables_columns import flags_of
 from tmatui.tui.widgets.bars import shortened, spread

@@ -16,9 +16,9 @@ from tmatui.imaging.picture import Box
 from tmatui.render import guides, overlay, pen
 from tmatui.render.patch import Window
 from tmatui.store.records import Image
-from tmatui.study import tuning
+from tmatui.study.review import tuning
+from tmatui.study.review.tuning import CONTROLS, CUTOFFS, RADIUS, Preview, Trial, Values
 from tmatui.study.scores import is_counted
-from tmatui.study.tuning import CONTROLS, CUTOFFS, RADIUS, Preview, Trial, Values
 from tmatui.tui.graphics.renderer import Canvas
 from tmatui.tui.screens import tuning_panel
 from tmatui.tui.screens.base import key

@@ -9,8 +9,8 @@ from textual.geometry import clamp
 
 from tmatui.arrays import Array
 from tmatui.render.overlay import GRADE_COLOURS
+from tmatui.study.review.tuning import CONTROLS, CUTOFFS, RADIUS, THRESHOLDS, Preview, applies
 from tmatui.study.scores import is_counted
-from tmatui.study.tuning import CONTROLS, CUTOFFS, RADIUS, THRESHOLDS, Preview, applies
 from tmatui.tui.widgets.bars import clickable, spread
 from tmatui.tui.widgets.panel import Section, counted, heading, number, remark, swatch
 from tmatui.tui.widgets.plots import columns

@@ -15,7 +15,7 @@ from tmatui.arrays import Array
 from tmatui.render import pen
 from tmatui.render.overlay import in_sight
 from tmatui.store.records import Image, Label
-from tmatui.study.scenes import Scene, Spot, area_at, own_labels, scene_of
+from tmatui.study.review.scenes import Scene, Spot, area_at, own_labels, scene_of
 from tmatui.tasks.task import BACKGROUND, NUCLEI, NUCLEUS, UNSURE
 from tmatui.tui.presses import Press, Presses
 from tmatui.tui.screens import viewer_panel

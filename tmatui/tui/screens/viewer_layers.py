@@ -13,7 +13,7 @@ from tmatui.render.patch import Window
 from tmatui.render.themes import Theme
 from tmatui.store.records import Area, Label
 from tmatui.study.marks import points_of
-from tmatui.study.scenes import Scene
+from tmatui.study.review.scenes import Scene
 from tmatui.tasks.task import BACKGROUND
 from tmatui.tui.graphics.renderer import Canvas
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from tmatui.study.scenes import Spot
+from tmatui.study.review.scenes import Spot
 from tmatui.study.scores import is_counted
 from tmatui.tasks.task import BACKGROUND, NUCLEI, NUCLEUS
 from tmatui.tui.screens import viewer_layers as layers

@@ -15,14 +15,14 @@ from tmatui.store.files import file_errors
 from tmatui.store.hdf5 import SIGNATURE
 from tmatui.store.records import Area, File, Image, Label, Record
 from tmatui.store.store import Store
-from tmatui.study.import_cases import add_facts, add_maps, spell_cases_alike
-from tmatui.study.import_marks import add_areas, add_labels
-from tmatui.study.incoming import UNDATED, ImportContext, ImportOptions, Incoming
 from tmatui.study.labelling import SETTLED
 from tmatui.study.layout import Layout
 from tmatui.study.marks import points_of
 from tmatui.study.settings import require_one_of
 from tmatui.study.study import Study
+from tmatui.study.transfer.import_cases import add_facts, add_maps, spell_cases_alike
+from tmatui.study.transfer.import_marks import add_areas, add_labels
+from tmatui.study.transfer.incoming import UNDATED, ImportContext, ImportOptions, Incoming
 from tmatui.tasks.task import NUCLEI
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from tmatui.exchange.importers import read_file
 from tmatui.exchange.tma_map import TmaMap
 from tmatui.store.records import Image
 from tmatui.study.layout import Layout
-from tmatui.study.maps import better_orientation, mapped_cores
+from tmatui.study.tma.maps import better_orientation, mapped_cores
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from tmatui.store.files import file_errors, replace_file
 from tmatui.store.model_file import read_model
 from tmatui.store.records import Area, Label
 from tmatui.study.analyses import Progress
-from tmatui.study.cases import CASE_COLUMNS, case_scores, require_cases
 from tmatui.study.nuclei import Nucleus
 from tmatui.study.patterns import PATTERN_COLUMNS, pattern_table
 from tmatui.study.scores import SCORE_COLUMNS, ImageScore
 from tmatui.study.settings import require_between, require_one_of
 from tmatui.study.study import Study
+from tmatui.study.tma.cases import CASE_COLUMNS, case_scores, require_cases
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def export(
     if ending == ".geojson":
         _write_geojson(study, path, scores)
     elif ending == ".html":
-        from tmatui.study.reporting import report_page
+        from tmatui.study.transfer.reporting import report_page
 
         replace_file(path, report_page(study, scores, cutoff_percent).encode())
     else:

@@ -20,7 +20,7 @@ from tmatui.scoring.agreement import Confusion, confusion
 from tmatui.store.records import Image
 from tmatui.study.pattern_antibodies import read_antibodies
 from tmatui.study.study import Study
-from tmatui.study.validation_tables import Section
+from tmatui.study.validation.tables import Section
 from tmatui.tasks.analysis import read_field
 from tmatui.tasks.method import Options
 from tmatui.tasks.patterns import built_in, fit

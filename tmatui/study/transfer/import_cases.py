@@ -8,8 +8,8 @@ from tmatui.exchange.classes import SKIP
 from tmatui.exchange.found import ImageFacts
 from tmatui.exchange.tma_map import TmaMap
 from tmatui.store.records import Image
-from tmatui.study.incoming import ImportContext, Incoming
-from tmatui.study.maps import better_orientation, grid_shape, mapped_cores, with_case
+from tmatui.study.tma.maps import better_orientation, grid_shape, mapped_cores, with_case
+from tmatui.study.transfer.incoming import ImportContext, Incoming
 
 
 def add_facts(context: ImportContext, incoming: Incoming, facts: Sequence[ImageFacts]) -> None:

@@ -11,9 +11,9 @@ from tmatui.patterns.patches import PATCH_PX
 from tmatui.store.records import Area, Image, Label
 from tmatui.study.areas import AREA_KINDS
 from tmatui.study.image_names import Target
-from tmatui.study.incoming import UNDATED, ImportContext, Incoming
 from tmatui.study.labelling import SETTLED
 from tmatui.study.layout import box_of
+from tmatui.study.transfer.incoming import UNDATED, ImportContext, Incoming
 from tmatui.tasks.task import BACKGROUND, NUCLEI, PATTERNS, TASKS, UNSURE
 
 M = TypeVar("M", bound=Mark)

@@ -15,8 +15,8 @@ from tmatui.learning.validation import MOST_FOLDS, even_folds, folds_of, shuffle
 from tmatui.scoring.agreement import Confusion, Detection, confusion
 from tmatui.study.learner import Training
 from tmatui.study.study import Study
-from tmatui.study.validation_readings import CLASSES, Reading, examples_of, find_nuclei, segments_of, train
-from tmatui.study.validation_tables import Section
+from tmatui.study.validation.readings import CLASSES, Reading, examples_of, find_nuclei, segments_of, train
+from tmatui.study.validation.tables import Section
 from tmatui.tasks.analysis import analyse
 from tmatui.tasks.task import BACKGROUND, NUCLEI
 

@@ -12,9 +12,9 @@ from tmatui.exchange.report import pictures
 from tmatui.exchange.report.page import Core, Report, render
 from tmatui.render.themes import Theme, load_themes
 from tmatui.store.records import Area, Label
-from tmatui.study.cases import FEWEST_USABLE, case_scores
 from tmatui.study.scores import BASIS_NOTES, ImageScore, total
 from tmatui.study.study import Study
+from tmatui.study.tma.cases import FEWEST_USABLE, case_scores
 from tmatui.tasks.task import NUCLEI
 
 _LIBRARIES = ("numpy", "onnxruntime", "opencv-python-headless", "pillow", "scikit-learn")

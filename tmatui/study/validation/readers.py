@@ -12,8 +12,8 @@ from tmatui.scoring.agreement import Detection, confusion, intraclass_correlatio
 from tmatui.scoring.matching import match_points
 from tmatui.study.scores import is_counted
 from tmatui.study.study import Study
-from tmatui.study.validation_readings import CLASSES, Reading
-from tmatui.study.validation_tables import Section
+from tmatui.study.validation.readings import CLASSES, Reading
+from tmatui.study.validation.tables import Section
 from tmatui.tasks.analysis import measure_dab
 from tmatui.tasks.task import NUCLEI
 

@@ -1,0 +1,1 @@
+"""A slide's grid of cores, its map, and the cases."""

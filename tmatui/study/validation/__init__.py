@@ -1,0 +1,1 @@
+"""Measuring the model against a reader, and readers against each other."""
