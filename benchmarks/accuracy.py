@@ -15,17 +15,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.intervals import marked_set, read_rows
+from benchmarks.marked import THIRDS, give_one_label, marked_set, positions, read_rows
 from tmatui import Study
 from tmatui.cli.output import print_table
 from tmatui.scoring.agreement import Detection, confusion
 from tmatui.scoring.matching import match_points
 
 CLASSES = ("malignant", "benign")
-THIRDS = 3
 FEWEST_CALLS = 30
 """For an image's stain index to be compared."""
-READER_REACH_RADII = 1.25
 
 
 @dataclass(frozen=True)
@@ -42,10 +40,6 @@ def marked_sets(data):
     for row in read_rows(data / "nuclei/sets.csv"):
         paths, points, _ = marked_set(data / "nuclei" / row["name"])
         yield MarkedSet(row["name"], float(row["radius"]), row["all_nuclei_marked"] == "1", paths, points)
-
-
-def positions(points):
-    return np.array([point[:2] for point in points], float).reshape(-1, 2)
 
 
 def compare(marked, found, counted, third=None):
@@ -121,20 +115,6 @@ def scanners(args):
         yield {"scan": row.image, "nuclei": row.nuclei, "percent_stained": row.percent_stained}
 
 
-def give_one_label(study, marked, third):
-    """Answer as the pathologist's nearest point does, but pass over the nuclei that classes are tested on."""
-    while query := study.next_query():
-        points = marked.points[query.image]
-        distances = np.hypot(*(positions(points) - (query.x, query.y)).T)
-        if distances.min(initial=np.inf) > READER_REACH_RADII * marked.radius_px:
-            study.label(query.image, query.x, query.y, "background")
-            return
-        if not marked.complete or distances.argmin() % THIRDS != third:
-            study.label(query.image, query.x, query.y, *points[distances.argmin()][2:])
-            return
-        study.skip(query)
-
-
 def labelled(args):
     for marked in marked_sets(args.data):
         readings = defaultdict(list)
@@ -145,7 +125,7 @@ def labelled(args):
                 Study.create(Path(folder, "study.h5"), marked.paths, **settings) as study,
             ):
                 for given in range(1, max(args.labels) + 1):
-                    give_one_label(study, marked, seed % THIRDS)
+                    give_one_label(study, marked.points, marked.radius_px, seed % THIRDS if marked.complete else None)
                     if given in args.labels:
                         readings[given].append(compare(marked, nuclei_of(study), "malignant", seed % THIRDS))
         for given, rows in readings.items():

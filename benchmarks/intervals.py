@@ -1,6 +1,6 @@
 """How often the 95% interval of the percentage stained holds the true percentage.
 
-    python benchmarks/intervals.py DATA_FOLDER
+    python -m benchmarks.intervals DATA_FOLDER
 
 DATA_FOLDER has nuclei/breast-bcdata, breast-shidc, renal and prostate, each image with its reader's
 `x,y,label,stained` points in a CSV file of the same stem, and cores/ with a pathologist's estimates in percent.csv.
@@ -8,7 +8,6 @@ Drawn cores are made here: each of their tumour nuclei is stained by chance, at 
 """
 
 import argparse
-import csv
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -17,31 +16,13 @@ import numpy as np
 from PIL import Image
 from scipy.stats import binomtest
 
+from benchmarks.marked import give_one_label, marked_set, read_rows
 from tmatui import Study
 from tmatui.imaging.drawn import draw_core
 
 LABEL_COUNTS = (0, 40, 160)
 SEEDS = 3
 DRAWN_CORES, DRAWN_RADIUS_PX = 40, 6
-
-
-def read_rows(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def marked_set(folder):
-    """Paths; and by image name, the reader's nuclei as (x, y, label, stained) and their percentage."""
-    paths = sorted(path for path in folder.iterdir() if path.suffix in (".jpg", ".png"))
-    nuclei = {
-        path.name: [
-            (float(row["x"]), float(row["y"]), row["label"], row["stained"] == "1" if row["stained"] else None)
-            for row in read_rows(path.with_suffix(".csv"))
-        ]
-        for path in paths
-    }
-    calls = {name: [call for *_, label, call in own if label == "malignant"] for name, own in nuclei.items()}
-    return paths, nuclei, {name: 100 * np.mean(own) for name, own in calls.items() if own and None not in own}
 
 
 def classed_set(folder, radius_px):
@@ -67,14 +48,6 @@ def drawn_set(folder):
     return [folder / name for name in nuclei], nuclei, rates
 
 
-def answer(study, nuclei, radius_px):
-    query = study.next_query()
-    distances = [np.hypot(x - query.x, y - query.y) for x, y, *_ in nuclei[query.image]]
-    is_nucleus = min(distances, default=np.inf) <= 1.25 * radius_px
-    label, stained = nuclei[query.image][np.argmin(distances)][2:] if is_nucleus else ("background", None)
-    study.label(query.image, query.x, query.y, str(label), stained)
-
-
 def outcome(row, truth):
     wilson = binomtest(row.stained, row.counted).proportion_ci(method="wilson")
     return (
@@ -94,7 +67,7 @@ def measure(name, paths, nuclei, truths, radius_px, label_counts=LABEL_COUNTS):
         ):
             for given in range(max(label_counts) + 1):
                 if given:
-                    answer(study, nuclei, radius_px)
+                    give_one_label(study, nuclei, radius_px)
                 if given in label_counts:
                     scored = [row for row in study.scores() if row.counted and row.image in truths]
                     outcomes[given] += [outcome(row, truths[row.image]) for row in scored]
