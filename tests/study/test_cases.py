@@ -74,6 +74,39 @@ def test_a_map_that_does_not_fit_is_refused_with_both_shapes(slides):
         take(slides, "map.csv", "p1,p2,p3\np4,p5,p6\n")
 
 
+@pytest.mark.parametrize("text", [",,\np1,p2,p3\n", ",,\n,p1,p2\n,p3,p4\n"])
+def test_a_sheets_margin_does_not_make_a_small_map_fit(slides, text):
+    with pytest.raises(TmatuiError, match=r"but a\.png has 2 x 3 .* write - in them"):
+        take(slides, "a.csv", text)
+    take(slides, "a.csv", "-,-,-\np1,p2,p3\n")
+    assert cases_of(slides, "a.png") == ["", "", "", "p1", "p2", "p3"]
+
+
+def test_a_copied_workbook_whose_sheet_names_another_slide_is_refused(slides, tmp_path):
+    rows = [dict(zip("r123", (row, f"{row}-1", "", f"{row}-2"), strict=True)) for row in "AB"]
+    (tmp_path / "b.xlsx").write_bytes(xlsx_bytes({"a": (rows, "r123")}))
+    with pytest.raises(TmatuiError, match=r"named after b\.png, but has a sheet named after a\.png"):
+        import_files(slides, [tmp_path / "b.xlsx"])
+
+
+def test_two_maps_for_one_slide_are_refused_together_and_told_of_in_turn(slides, tmp_path):
+    take(slides, "one.csv", "p1,p2,p3\np4,,p6\n", image="a")
+    counts = take(slides, "two.csv", "q1,q2,q3\nq4,,q6\n", image="a")
+    assert (counts[0].count, counts[0].what) == (5, "cores with a case on a.png, in place of earlier ones")
+    with pytest.raises(TmatuiError, match=r"gives a\.png/A1 the case 'q1', but .*one\.csv gives it 'p1'"):
+        import_files(slides, [tmp_path / "one.csv", tmp_path / "two.csv"], image="a")
+
+
+def test_a_lists_slide_column_holds_beside_its_image_column(slides):
+    take(slides, "list.csv", "slide,image,case\nb,A1,Q1\na,A2,P2\n", image="a")
+    assert cases_of(slides, "a.png")[:2] == ["", "P2"]
+
+
+def test_the_printed_grid_with_cases_added_is_a_list_and_no_labels(slides):
+    take(slides, "grid.csv", "core,x,y,radius,present,case\nA1,114,164,48,1,P1\n", image="a")
+    assert (cases_of(slides, "a.png")[0], slides.labels()) == ("P1", [])
+
+
 def test_a_map_that_seems_upside_down_is_pointed_out(slides, caplog):
     take(slides, "a.csv", "p1,,p3\np4,p5,p6\n")
     assert "flipped vertically" in caplog.text

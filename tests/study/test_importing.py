@@ -178,3 +178,49 @@ def test_an_import_does_not_take_away_a_settlement(study, take):
     study.label_many([("a.png", 100, 100, "malignant")], source="settled")
     take({"a.csv": "x,y,label\n101,100,benign\n"})
     assert [(label.label, label.source) for label in study.labels()] == [("malignant", "settled"), ("benign", "import")]
+
+
+def test_an_area_inside_another_lies_on_top(study, take):
+    def square(name, low, high):
+        ring = [[low, low], [high, low], [high, high], [low, high], [low, low]]
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        return {"type": "Feature", "geometry": geometry, "properties": {"classification": {"name": name}}}
+
+    take({"a.geojson": json.dumps([square("Stroma", 150, 300), square("Tumor", 0, 447)])})
+    inside = {(one.label, 150 < one.x < 300 and 150 < one.y < 300) for one in study.nuclei("a.png")}
+    assert inside == {("benign", True), ("malignant", False)}
+
+
+def test_a_given_reader_does_not_take_over_the_named_among_unnamed_labels(study, take):
+    take({"a.csv": "x,y,reader\n10,10,ann\n90,90,\n"}, reader="bob")
+    assert [label.reader for label in study.labels()] == ["ann", "bob"]
+
+
+def test_importing_again_keeps_what_was_corrected_or_removed_since(study, take):
+    files = {"a.csv": "x,y,label\n100,100,benign\n200,200,benign\n"}
+    take(files)
+    study.label("a.png", 100, 100, "malignant")
+    study.unlabel("a.png", 200, 200)
+    assert [(count.outcome, count.count) for count in take(files)] == [("not taken", 2)]
+    assert labels_of(study) == [("a.png", 100, 100, "malignant", None, "ann")]
+
+
+def test_an_import_can_be_made_again_after_another_has_replaced_it(study, take):
+    for label in ("benign", "malignant", "benign"):
+        take({"a.csv": f"x,y,label\n100,100,{label}\n"})
+        assert [one.label for one in study.labels()] == [label]
+
+
+def test_any_reader_can_undo_an_import(study, take):
+    take({"a.csv": "x,y\n1,2\n"})
+    study.close()
+    with Study.open(study.path, reader="bob") as other:
+        other.undo()
+        assert other.labels() == []
+
+
+def test_an_import_names_the_signed_off_images_that_it_does_not_rescore(study, take, caplog):
+    study.sign_off("a.png")
+    study.sign_off("b.png")
+    take({"a.csv": "x,y\n1,2\n"})
+    assert caplog.text.strip().endswith("reopened: a.png")

@@ -236,6 +236,30 @@ def test_the_first_reader_holds_until_someone_settles(study):
         assert [label.reader for label in second.labels()] == ["ann", "bob", "bob"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "holding"),
+    [
+        (("nucleus", True), ("benign", None), ("benign", True)),
+        (("nucleus", True), ("benign", False), ("benign", True)),
+        (("malignant", None), ("benign", False), ("malignant", False)),
+        (("malignant", None), ("benign", True), ("malignant", True)),
+        (("nucleus", False), ("background", None), ("nucleus", False)),
+    ],
+)
+def test_a_second_reader_fills_in_what_the_first_left_open(study, first, second, holding):
+    x, y, *_ = middle_nucleus(study)
+    labels = {"ann": first, "bob": second}
+    study.commit("read", [Label("a.png", x, y, kind, "nuclei", call, name) for name, (kind, call) in labels.items()])
+    assert [(one.label, one.stained) for one in near(study.nuclei("a.png"), x, y)] == [holding]
+
+
+def test_a_disagreement_settled_as_unsure_teaches_nothing(study):
+    x, y, *_ = middle_nucleus(study)
+    study.label("a.png", x, y, "malignant")
+    study.label_many([("a.png", x, y, "unsure")], source="settled")
+    assert study.score("a.png").basis == "all nuclei"
+
+
 def test_the_first_reader_can_read_again(study, answer):
     answer(study, 3)
     study.begin_second_reading()

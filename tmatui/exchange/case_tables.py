@@ -4,7 +4,7 @@ from tmatui.exchange.found import Found, ImageFacts
 from tmatui.exchange.table_reader import Sheet
 from tmatui.exchange.tma_map import as_case, read_grid
 
-_COLUMNS = {
+CASE_COLUMNS = {
     "image": ["image", "image name", "file", "file name", "filename", "core", "tma core", "spot", "position"],
     "core": ["core", "tma core", "spot", "position"],
     "slide": ["slide"],
@@ -16,7 +16,9 @@ _COLUMNS = {
 
 def read_case_list(sheet: Sheet) -> Found | None:
     """A row for each image or core, with its case, a percentage estimated by eye, or both."""
-    table = sheet.table(_COLUMNS, required=["image", "case"]) or sheet.table(_COLUMNS, required=["image", "by_eye"])
+    table = sheet.table(CASE_COLUMNS, required=["image", "case"]) or sheet.table(
+        CASE_COLUMNS, required=["image", "by_eye"]
+    )
     if table is None:
         return None
     found = Found()
@@ -29,7 +31,7 @@ def read_case_list(sheet: Sheet) -> Found | None:
             raise sheet.error(line, f"{by_eye:g} is not a percentage from 0 to 100")
         facts = ImageFacts(
             where=sheet.where(line),
-            image=(slide or core) if image == core else image,
+            image=(slide or core) if image == core else f"{slide}/{image}" if slide else image,
             core=core,
             case=as_case(case) if "case" in table else None,
             control=control,

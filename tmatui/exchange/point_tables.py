@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tmatui.exchange.case_tables import CASE_COLUMNS
 from tmatui.exchange.found import DETECTIONS, Found, Point
 from tmatui.exchange.table_reader import MISSING, Line, Sheet, Table, folded
 from tmatui.exchange.tmarker_xml import tmarker_names
@@ -19,6 +20,8 @@ _PLAIN = _XY | {
     "task": ["task"],
     "time": ["time utc"],
     "source": ["source", "object type"],
+    "core": CASE_COLUMNS["core"],
+    "of a core": [*CASE_COLUMNS["case"], "present"],
 }
 _IMAGEJ = _XY | {"label": ["counter"], "image": ["label"], "area": ["area"]}
 _TMARKER = {
@@ -35,7 +38,8 @@ _PROGRAMS = {"model", "computer", "detection", "cell", "tile"}
 def read_plain_points(sheet: Sheet) -> Found | None:
     """`x` and `y`, with any of `label`, `stained`, `image` and `reader`. QuPath's points file is one such."""
     table = sheet.table(_PLAIN, required=["x", "y"])
-    if table is None:
+    # A grid of cores, as `tmatui dearray` prints it, has x and y too.
+    if table is None or ("core" in table and "of a core" in table and "label" not in table):
         return None
     units = {table.heading(axis)[2:] for axis in "xy"}
     if len(units) > 1:

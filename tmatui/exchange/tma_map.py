@@ -43,6 +43,10 @@ class TmaMap:
             cells = _transposed(cells[::-1])
         return replace(self, cells=cells)
 
+    def trimmed(self) -> Self:
+        """Without the blank rows and columns around it."""
+        return replace(self, cells=_transposed(_without_spacers(_transposed(_without_spacers(self.cells)[1]))[1]))
+
     def fitted(self, shape: tuple[int, int]) -> list[list[str]] | None:
         """The cases row by row, if the map has this shape with or without its spacers."""
         cells = self.cells

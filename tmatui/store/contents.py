@@ -17,6 +17,7 @@ class Edit:
 
     description: str
     reader: str
+    """Who alone may undo it. Empty for an import, which anyone may."""
     time: float
     before: tuple[Record, ...]
     after: tuple[Record, ...]

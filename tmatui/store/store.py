@@ -68,8 +68,19 @@ class Store:
         with self.guard:
             return list(self.contents.marks[file].values())
 
+    def withdrawn(self) -> list[Record]:
+        """The records that readers have removed or replaced, oldest first."""
+        with self.guard:
+            return [old for edit in map(Edit.from_json, self.contents.done) if edit.reader for old in edit.before]
+
     def commit(
-        self, description: str, put: Iterable[Record] = (), remove: Iterable[Record] = (), *, undoable: bool = True
+        self,
+        description: str,
+        put: Iterable[Record] = (),
+        remove: Iterable[Record] = (),
+        *,
+        undoable: bool = True,
+        is_import: bool = False,
     ) -> Edit | None:
         """Make one edit, which is on disk when this returns; None if it would change nothing."""
         with self.guard:
@@ -80,7 +91,7 @@ class Store:
             if not pairs:
                 return None
             before, after = (tuple(filter(None, side)) for side in zip(*pairs, strict=True))
-            text = Edit(description, self.reader, time.time(), before, after).to_json()
+            text = Edit(description, "" if is_import else self.reader, time.time(), before, after).to_json()
             if "\\u0000" in text.replace("\\\\", ""):
                 raise TmatuiError(f"{description}: a name holds a NUL character, which a study cannot store")
             return self._write("edit" if undoable else "fact", text)
@@ -91,7 +102,7 @@ class Store:
             if not self.contents.done:
                 return None
             author = Edit.from_json(self.contents.done[-1]).reader
-            if author != self.reader:
+            if author and author != self.reader:
                 raise TmatuiError(f"The last edit is {author}'s, and only {author} can undo it")
             return self._write("undo")
 

@@ -1,7 +1,7 @@
 """What drawn areas do to the points inside them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import lazy_loader
 import numpy as np
@@ -29,6 +29,11 @@ def in_areas(areas: Sequence[Area], xy: Array) -> tuple[Array, Array]:
         else:
             classes[inside] = area.kind
     return scored & ~excluded, classes
+
+
+def bottom_first(areas: Iterable[Area]) -> list[Area]:
+    """Later areas lie on top; of those that came together, as in an import, the smaller ones."""
+    return sorted(areas, key=lambda area: (area.time, -shapely.area(_polygon(area)), area.key))
 
 
 def touches(area: Area, image: Image) -> bool:

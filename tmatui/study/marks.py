@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -12,9 +12,9 @@ from tmatui.arrays import Array
 from tmatui.imaging.segments import Segments
 from tmatui.store.records import Area, Image, Label
 from tmatui.store.store import Store
-from tmatui.study.areas import touches
+from tmatui.study.areas import bottom_first, touches
 from tmatui.study.layout import Layout
-from tmatui.tasks.task import BACKGROUND, NUCLEI, UNSURE, Task
+from tmatui.tasks.task import BACKGROUND, NUCLEI, NUCLEUS, UNSURE, Task
 
 _LABEL_FIELDS = [field.name for field in fields(Label)]
 
@@ -43,7 +43,10 @@ NO_MARKS = Marks()
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """A label that holds, and the row of its segment; -1 where the method found none."""
+    """A label that holds, and the row of its segment; -1 where the method found none.
+
+    Its stain call may be another reader's, where its own reader made none.
+    """
 
     label: Label
     row: int
@@ -81,7 +84,7 @@ class MarkIndex:
 
     def _sort(self, layout: Layout, file: str) -> dict[str, Marks]:
         marks = self._store.marks(file)
-        areas = sorted((mark for mark in marks if isinstance(mark, Area)), key=lambda area: (area.time, area.key))
+        areas = bottom_first(mark for mark in marks if isinstance(mark, Area))
         labels = defaultdict(list)
         for mark in marks:
             if isinstance(mark, Label):
@@ -100,13 +103,13 @@ def hold(
     for label in labels:
         if label.task == task.name:
             rank = readers.index(label.reader) if label.reader in readers else len(readers)
-            order = -label.time if label.source == "settled" else rank
-            readings[label.label == UNSURE, order, label.reader].append(label)
+            order = (False, -label.time) if label.source == "settled" else (label.label == UNSURE, rank)
+            readings[*order, label.reader].append(label)
     held: list[Held] = []
     for _, reading in sorted(readings.items()):
         reading.sort(key=lambda label: label.key)
         placed = list(map(Held, reading, _rows(reading, segments, task, radius_px).tolist()))
-        held += _not_outranked(placed, held, radius_px)
+        held = _merged(held, placed, radius_px)
     return held
 
 
@@ -159,14 +162,25 @@ def _rows(labels: Sequence[Label], segments: Segments, task: Task, radius_px: fl
     return rows
 
 
-def _not_outranked(placed: list[Held], held: list[Held], radius_px: float) -> list[Held]:
+def _merged(held: list[Held], placed: list[Held], radius_px: float) -> list[Held]:
+    """`held`, with what a reading of lower rank adds to it."""
     if not held:
         return placed
-    rows, points = np.array([one.row for one in held]), points_of([one.label for one in held])
-
-    def is_outranked(one: Held) -> bool:
-        near = np.hypot(*(points - (one.label.x, one.label.y)).T) <= radius_px
+    rows, points, merged = np.array([one.row for one in held]), points_of([one.label for one in held]), list(held)
+    for one in placed:
+        distances = np.hypot(*(points - (one.label.x, one.label.y)).T)
+        near = distances <= radius_px
         same = near if one.row < 0 else (rows == one.row) | (near & (rows < 0))
-        return bool(same.any())
+        if not same.any():
+            merged.append(one)
+        elif one.row == rows[first := np.where(same, distances, np.inf).argmin()]:
+            merged[first] = Held(_completed(merged[first].label, one.label), one.row)
+    return merged
 
-    return [one for one in placed if not is_outranked(one)]
+
+def _completed(first: Label, second: Label) -> Label:
+    """A reader who gave no class, or no stain call, does not disagree with one who did."""
+    if first.source == "settled" or not (is_nucleus(first) and is_nucleus(second)):
+        return first
+    classed = second if first.label == NUCLEUS != second.label else first
+    return replace(classed, stained=second.stained if first.stained is None else first.stained)

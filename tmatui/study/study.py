@@ -284,14 +284,16 @@ class Study:
         """Withdraw a sign-off."""
         self.commit(f"reopen {image}", remove=filter(None, [self.layout().sign_offs.get(image)]))
 
-    def commit(self, description: str, put: Iterable[Record] = (), remove: Iterable[Record] = ()) -> Edit | None:
+    def commit(
+        self, description: str, put: Iterable[Record] = (), remove: Iterable[Record] = (), *, is_import: bool = False
+    ) -> Edit | None:
         """Put records in and take records out, as one edit. None if that changes nothing."""
         with self.store.guard:
             put, readers = list(put), self.settings.readers
             newcomers = dict.fromkeys(new.reader for new in put if isinstance(new, Label) and new.reader not in readers)
             if newcomers:
                 put += replace(self.settings, readers=(*readers, *newcomers)).records()
-            return self.store.commit(description, put, remove)
+            return self.store.commit(description, put, remove, is_import=is_import)
 
     def undo(self) -> Edit | None:
         """Take back the last edit and return it; None if there is none."""

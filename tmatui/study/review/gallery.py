@@ -169,8 +169,9 @@ def _disputed(study: Study, image: Image, training: Training) -> Iterable[Tile]:
     lesson = study.learners[training.task.name].lesson(image)
     if lesson is None:
         return
-    holders = [one.label for one in lesson.held]
-    outranked = set(study.marks.of(image).labels) - set(holders)
+    as_given = {label.key: label for label in study.marks.of(image).labels}
+    holders = [as_given.get(one.label.key, one.label) for one in lesson.held]
+    outranked = set(as_given.values()) - set(holders)
     overruled = sorted((one for one in outranked if one.task == training.task.name and one.label != UNSURE), key=repr)
     readings, points = {holder: [holder] for holder in holders}, points_of(holders)
     for label in overruled:

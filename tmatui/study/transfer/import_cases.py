@@ -54,9 +54,14 @@ def _slides_of(context: ImportContext, path: Path, maps: Sequence[TmaMap]) -> di
     shapes = {file: shape for file in context.layout.files if (shape := grid_shape(context.layout, file))}
     by_title = {named.name: one for one in maps if (named := context.names.find(one.title, one.source))}
     by_title = {slide: one for slide, one in by_title.items() if slide in shapes}
-    if by_title and not context.chosen:
-        return by_title
     target = context.chosen or context.by_stem(path)
+    if by_title and not context.chosen:
+        if target and target.file.name not in by_title:
+            raise TmatuiError(
+                f"{path}: is named after {target.file.name}, but has a sheet named after {next(iter(by_title))}. "
+                "Rename the sheet, or give the slide with --image"
+            )
+        return by_title
     if target is None and len(shapes) != 1:
         cause = "say with --image which slide it is for" if shapes else "the study has no slide with a grid of cores"
         raise TmatuiError(

@@ -1,10 +1,9 @@
 """Importing labels, areas and cases: all or nothing, as one edit, and twice the same as once."""
 
 import logging
-import time
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +12,18 @@ from tmatui.exchange.classes import PATCH_CLASSES, POINT_CLASSES, SKIP, Remappin
 from tmatui.exchange.importers import read_file
 from tmatui.store.files import file_errors
 from tmatui.store.hdf5 import SIGNATURE
-from tmatui.store.records import Area, File, Image, Label, Record
+from tmatui.store.records import Area, File, Image, Label
 from tmatui.store.store import Store
-from tmatui.study.labelling import SETTLED
 from tmatui.study.layout import Layout
-from tmatui.study.marks import points_of
 from tmatui.study.settings import require_one_of
 from tmatui.study.study import Study
 from tmatui.study.transfer.import_cases import add_facts, add_maps, spell_cases_alike
 from tmatui.study.transfer.import_marks import add_areas, add_labels
-from tmatui.study.transfer.incoming import UNDATED, ImportContext, ImportOptions, Incoming
+from tmatui.study.transfer.incoming import ImportContext, ImportOptions, Incoming
+from tmatui.study.transfer.merging import NOT_TAKEN, Merge
 from tmatui.tasks.task import NUCLEI
 
 log = logging.getLogger(__name__)
-
-TAKEN, KNOWN, NOT_TAKEN = "taken", "already there", "not taken"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,17 +51,19 @@ def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> l
         raise TmatuiError(f"{path}: holds no reader's labels, areas or cases" + (f", only {only}" if only else ""))
 
     with study.store.guard:
-        merge = _Merge(study)
+        merge = Merge(study)
         counts = []
         for path, (kind, incoming) in files.items():
-            tally = merge.add(_with_readers(incoming.marks, choices.reader, study.reader), incoming.details)
+            tally = merge.add(path, _with_readers(incoming.marks, choices.reader, study.reader), incoming.details)
             tally.update({(NOT_TAKEN, what, ""): count for what, count in (+incoming.left_out).items()})
             counts += [ImportCount(str(path), kind, key[0], count, *key[1:]) for key, count in tally.items()]
         what = next(iter(files)).name if len(files) == 1 else f"{len(files)} files"
         # Oldest first, because readers rank in the order of their first labels.
         put = sorted(merge.put.values(), key=lambda record: getattr(record, "time", 0))
-        study.commit(f"import {what}", put, merge.remove.values())
+        study.commit(f"import {what}", put, merge.remove.values(), is_import=True)
 
+    if frozen := merge.signed_off():
+        log.warning("Signed off, so the new marks change no score there until it is reopened: %s", ", ".join(frozen))
     for warning in dict.fromkeys(warning for _, incoming in files.values() for warning in incoming.warnings):
         log.warning("%s", warning)
     for name in context.remapping.unused:
@@ -115,90 +113,14 @@ def _other_study(path: Path, layout: Layout, remapping: Remapping) -> Incoming:
             incoming.marks.append(replace(mark, file=ours[mark.file], label=name))
         else:
             raise unknown_classes(str(path), [mark.label], classes)
+    for theirs in other.records(Image):
+        own = layout.images.get(theirs.name, Image("", ""))
+        incoming.left_out["exclusions"] += bool(theirs.excluded and not own.excluded)
+        incoming.left_out["percentages by eye"] += theirs.by_eye_percent not in (None, own.by_eye_percent)
     return incoming
 
 
 def _with_readers(marks: Sequence[Label | Area], given: str | None, default: str) -> list[Label | Area]:
-    """The given reader replaces the one that a file names. Where it names several, they stay apart."""
-    is_renamed = given and len({mark.reader for mark in marks} - {""}) <= 1
+    """The given reader replaces the one that a file names. Where its labels differ in reader, the named ones stay."""
+    is_renamed = given and len({mark.reader for mark in marks if mark.reader or isinstance(mark, Label)}) <= 1
     return [mark if mark.reader and not is_renamed else replace(mark, reader=given or default) for mark in marks]
-
-
-@dataclass(slots=True)
-class _Merge:
-    """The edit that a run of files adds up to."""
-
-    study: Study
-    put: dict[tuple[type, Hashable], Record] = field(default_factory=dict)
-    remove: dict[Hashable, Label] = field(default_factory=dict)
-    taken: defaultdict[str, list[Label | Area]] = field(default_factory=lambda: defaultdict(list))
-    """The marks put so far on each file, some of which may have been replaced again."""
-    now: float = field(default_factory=time.time)
-
-    def add(self, marks: Sequence[Label | Area], details: dict[str, dict[str, Any]]) -> Counter[tuple[str, str, str]]:
-        """Counts by outcome, kind of record and reader."""
-        tally: Counter[tuple[str, str, str]] = Counter()
-        unique = {mark.key: mark for mark in reversed(marks)}
-        tally[NOT_TAKEN, "repeated points", ""] += len(marks) - len(unique)
-        earlier = dict(self._earlier_labels([mark for mark in unique.values() if isinstance(mark, Label)]))
-        for mark in (unique.pop(mark.key) for mark in marks if mark.key in unique):
-            old = self._current(mark) or earlier.get(mark.key)
-            what = f"{mark.kind} areas" if isinstance(mark, Area) else f"{mark.label} labels"
-            tally[*self._add_mark(mark, old, what), mark.reader] += 1
-        for name, values in details.items():
-            old_image = self._current(self.study.layout().images[name])
-            image = self.put[Image, name] = replace(old_image, **values)
-            tally[KNOWN if image == old_image else TAKEN, _kind_of_details(image, values), ""] += 1
-        return +tally
-
-    def _add_mark(self, mark: Label | Area, old: Label | Area | None, what: str) -> tuple[str, str]:
-        if isinstance(old, Label) and isinstance(mark, Label):
-            later_s = round(mark.time - old.time, 3)  # a table holds a time to the microsecond
-            if (old.key, old.label, old.stained) == (mark.key, mark.label, mark.stained) and later_s <= 0:
-                return KNOWN, what
-            if mark.time != UNDATED and later_s < 0:
-                return NOT_TAKEN, "labels that their reader has changed since"
-            self.put.pop((Label, old.key), None)
-            self.remove[old.key] = old
-            what += ", in place of earlier ones"
-        elif old:
-            return KNOWN, what
-        mark = self.put[type(mark), mark.key] = replace(mark, time=self.now) if mark.time == UNDATED else mark
-        self.taken[mark.file].append(mark)
-        return TAKEN, what
-
-    def _current(self, record: Record) -> Any:
-        kind = type(record)
-        stored = None if record.key in self.remove else self.study.store.contents.tables[kind].get(record.key)
-        return self.put.get((kind, record.key)) or stored
-
-    def _earlier_labels(self, labels: Sequence[Label]) -> Iterator[tuple[Hashable, Label]]:
-        """For each label, the same reader's earlier one a few pixels off, which would count one nucleus twice."""
-        layout, keys = self.study.layout(), {label.key for label in labels}
-        readings = defaultdict(list)
-        for label in labels:
-            if not self._current(label):
-                readings[_reading(label)].append(label)
-        for reading, new in readings.items():
-            file = new[0].file
-            marks = [mark for mark in (*self.study.store.marks(file), *self.taken[file]) if self._current(mark) is mark]
-            old = [one for one in marks if isinstance(one, Label) and _reading(one) == reading]
-            if old := [one for one in old if one.key not in keys]:
-                from tmatui.scoring.matching import match_points
-
-                reach_px = layout.batches[layout.files[file].batch].radius_px / 2
-                pairs = match_points(points_of(new), points_of(old), reach_px)
-                yield from ((new[first].key, old[second]) for first, second in zip(*pairs, strict=True))
-
-
-def _reading(label: Label) -> tuple[str, str, str, bool]:
-    """A settlement stands beside its reader's own label, and neither takes the other's place."""
-    return label.file, label.task, label.reader, label.source == SETTLED
-
-
-def _kind_of_details(image: Image, values: dict[str, Any]) -> str:
-    if "case" not in values:
-        return "percentages by eye"
-    if image.case:
-        return "control cores" if image.control else "cores with a case"
-    return "cores with tissue but no case" if image.present else "empty positions"
