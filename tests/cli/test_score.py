@@ -43,9 +43,8 @@ def test_a_missing_value_in_each_format(tmatui, tmp_path):
 
 def test_score_works_while_the_study_is_open_for_labelling(tmatui, study, answer):
     answer(study, 12)
-    assert json.loads(tmatui("score", study.path, "--format", "json")[1]) == json.loads(
-        json.dumps([row.row() for row in study.scores()])
-    )
+    rows = [row.row() | {"case": None, "error": None, "flags": []} for row in study.scores()]
+    assert json.loads(tmatui("score", study.path, "--format", "json")[1]) == rows
 
 
 def test_a_batch_goes_on_past_a_bad_image(tmatui, cores, tmp_path):
@@ -110,6 +109,18 @@ def test_a_saved_model_scores_an_image_as_its_study_does(tmatui, tmp_path, cores
         expected = [(row.malignant, row.benign, row.stained) for row in study.scores()[1:]]
     table = json.loads(tmatui("score", cores, "--model", model, "--format", "json")[1])
     assert [(row["malignant"], row["benign"], row["stained"]) for row in table[1:]] == expected
+
+
+def test_a_model_of_the_other_task_is_refused(tmatui, study, cores, tmp_path, answer):
+    answer(study, 3)
+    study.save_model(tmp_path / "x.model")
+    assert "taught no patterns labels" in tmatui("patterns", cores, "--model", tmp_path / "x.model")[2]
+
+
+def test_tables_are_utf_8_in_any_locale(cores):
+    command = [sys.executable, "-m", "tmatui", "score", cores / "a.png"]
+    printed = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "latin-1"}, capture_output=True, check=True)
+    assert "–" in printed.stdout.decode()
 
 
 def test_a_model_with_other_features_is_refused(tmatui, study, cores, tmp_path, answer):

@@ -106,7 +106,8 @@ def test_tables_are_written_while_the_study_is_open_elsewhere(study, tmatui, tmp
 
 
 @pytest.mark.parametrize("precious", ["study.h5", "cores/a.png"])
-def test_a_study_or_an_image_is_never_overwritten(study, tmp_path, precious):
+def test_a_study_or_an_image_is_never_overwritten(study, answer, tmp_path, precious):
+    answer(study, 1)
     before, paths = (tmp_path / precious).read_bytes(), [tmp_path / precious]
     for disguise, ending in product((shutil.copy, os.link, os.symlink), ENDINGS):
         paths.append(tmp_path / f"{disguise.__name__}{ending}")

@@ -164,7 +164,7 @@ def test_the_command_counts_what_it_took(study, tmatui, tmp_path):
     assert status == 0
     assert [(row["outcome"], row["count"], row["reader"]) for row in json.loads(output)] == [
         ("taken", 1, "[bo]"),
-        ("not taken", 1, ""),
+        ("not taken", 1, None),
     ]
     assert "nothing that was imported is called '2'" in messages
 

@@ -190,6 +190,39 @@ def test_a_bad_label_is_refused(study, arguments, cause):
     assert study.labels() == []
 
 
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda study: study.set_radius(None), "None is no value for radius_px"),
+        (lambda study: study.exclude("a.png", None), "None is no value for excluded"),
+        (lambda study: study.configure(seed=1.5), "whole number"),
+        (lambda study: study.configure(radius=10), "unknown setting 'radius'"),
+        (lambda study: study.configure(cutoffs=0.2), "three rising"),
+        (lambda study: study.add_area("a.png", "exclude", [0, 0, 9, 9]), "three corners"),
+        (lambda study: study.add_area("a.png", "include", [(500, 0), (600, 0), (600, 99)]), "outside the image"),
+    ],
+)
+def test_a_mistake_is_refused_before_it_reaches_the_file(study, mistake, cause):
+    revision = study.revision
+    with pytest.raises(TmatuiError, match=cause):
+        mistake(study)
+    assert study.revision == revision
+
+
+def test_a_model_replaces_only_a_model(study, cores, tmp_path, answer):
+    answer(study, 3)
+    for path in (study.path, cores / "a.png"):
+        before = path.read_bytes()
+        with pytest.raises(TmatuiError, match="never overwritten"):
+            study.save_model(path)
+        assert path.read_bytes() == before
+    study.save_model(tmp_path / "x.model")
+    first = (tmp_path / "x.model").read_bytes()
+    answer(study, 1)
+    study.save_model(tmp_path / "x.model")
+    assert (tmp_path / "x.model").read_bytes() != first
+
+
 def test_areas(study):
     left, everywhere = [(-1, -1), (224, -1), (224, 448), (-1, 448)], study.nuclei("a.png")
     study.add_area("a.png", "exclude", left)

@@ -6,6 +6,7 @@ Each module has `add_arguments(parser)` and `run(args)`, which returns the exit 
 import argparse
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -48,6 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # At the default of 700, collections take a tenth of the start-up and land in the middle of key presses.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # The collections at exit would take another tenth.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # as exports are, whatever the locale
     try:
         from tmatui.cli import output
 

@@ -39,7 +39,7 @@ def add_analysis_options(parser: ArgumentParser) -> None:
     group.add_argument("--radius", type=float, metavar="PX", help="of a nucleus (default: by pixel size, or estimated)")
     group.add_argument("--mpp", type=float, metavar="MICRONS", help="the pixel size (default: the file's)")
     group.add_argument("--method", choices=NUCLEI.methods, help="how nuclei are found (default: learned)")
-    group.add_argument("--classifier", choices=CLASSIFIER_NAMES, help="of the tmarker method (default: forest)")
+    group.add_argument("--classifier", choices=CLASSIFIER_NAMES, help="of the paper's two methods (default: forest)")
     group.add_argument("--jobs", type=int, metavar="N", help="images at a time (default: the cores allowed)")
     group.add_argument("--scheduler", metavar="ADDRESS", help="analyse on this Dask cluster")
 
@@ -63,7 +63,7 @@ def add_writing_arguments(parser: ArgumentParser, *, images: str) -> None:
     add_analysis_options(parser)
 
 
-def open_for_reading(args: Namespace, failures: Failures) -> Study:
+def open_for_reading(args: Namespace, failures: Failures, task: str) -> Study:
     studies = [path for path in args.inputs if path.suffix.lower() in STUDY_ENDINGS]
     analysis = given(radius=args.radius, mpp=args.mpp, method=args.method, classifier=args.classifier)
     if not studies:
@@ -71,6 +71,8 @@ def open_for_reading(args: Namespace, failures: Failures) -> Study:
         study = Study.temporary(args.inputs, model=args.model, on_error=failures, **analysis, **workers)
         if not study.images():
             raise TmatuiError("no image could be read")
+        if args.model and not len(study.training(task).examples):
+            raise TmatuiError(f"{args.model}: the model was taught no {task} labels. Leave out --model")
         return study
     if len(args.inputs) > 1:
         raise TmatuiError(f"{studies[0]}: give one study, or images; `tmatui add` puts images into a study")

@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     failures = options.Failures()
-    with options.open_for_reading(args, failures) as study:
+    with options.open_for_reading(args, failures, "patterns") as study:
         antibodies = read_antibodies(args.antibodies, study.layout()) if args.antibodies else None
         options.say_radii(study)
         _say_patch_sizes(study)

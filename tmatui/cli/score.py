@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     failures = options.Failures()
-    with options.open_for_reading(args, failures) as study:
+    with options.open_for_reading(args, failures, "nuclei") as study:
         if args.by == "case":
             require_cases(study.layout(), args.inputs[0])
         elif args.cutoff is not None:

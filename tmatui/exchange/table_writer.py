@@ -28,8 +28,11 @@ def csv_text(rows: Rows, columns: Sequence[str]) -> str:
 
 
 def json_text(rows: Rows, columns: Sequence[str]) -> str:
-    """An array with an object for each row."""
-    return json.dumps([{column: _plain(row.get(column)) for column in columns} for row in rows], indent=2) + "\n"
+    """An array with an object for each row. Empty text is a missing value."""
+    objects = [
+        {column: None if row.get(column) == "" else _plain(row.get(column)) for column in columns} for row in rows
+    ]
+    return json.dumps(objects, indent=2) + "\n"
 
 
 def xlsx_bytes(sheets: Mapping[str, tuple[Rows, Sequence[str]]]) -> bytes:

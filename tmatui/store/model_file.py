@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tmatui.arrays import Array
+from tmatui.errors import TmatuiError
 from tmatui.imaging.segments import Segments
 from tmatui.learning.model import Examples
 from tmatui.store import hdf5
@@ -30,6 +31,12 @@ class SavedModel:
 
 
 def write_model(path: Path, model: SavedModel) -> None:
+    """Replaces an earlier model, and no other file."""
+    if path.exists() and path.stat().st_size:
+        try:
+            read_model(path)
+        except TmatuiError:
+            raise TmatuiError(f"{path}: is something else than a model, and is never overwritten") from None
     arrays: dict[str, Array] = {}
     for task, examples in model.examples.items():
         columns = {"labels": examples.labels.astype(object), "stained": examples.stained, "images": examples.images}

@@ -16,7 +16,7 @@ from tmatui.store.files import file_errors, remove_temporaries, replace_file, si
 from tmatui.store.journal import Journal, Position, read_journal
 from tmatui.store.lock import Lock
 from tmatui.store.records import Area, Label, Record
-from tmatui.store.study_file import encode_study, read_study
+from tmatui.store.study_file import encode_study, read_study, unstorable
 
 CHECKPOINT_EVERY_S = 20
 
@@ -91,6 +91,9 @@ class Store:
             if not pairs:
                 return None
             before, after = (tuple(filter(None, side)) for side in zip(*pairs, strict=True))
+            for record in after:
+                if name := unstorable(record):
+                    raise TmatuiError(f"{description}: {getattr(record, name)!r} is no value for {name}")
             text = Edit(description, "" if is_import else self.reader, time.time(), before, after).to_json()
             if "\\u0000" in text.replace("\\\\", ""):
                 raise TmatuiError(f"{description}: a name holds a NUL character, which a study cannot store")

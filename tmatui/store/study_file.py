@@ -35,6 +35,18 @@ _COLUMNS: dict[object, _Column] = {
 _JSON = _Column(object, to_json, lambda text: as_tuples(json.loads(text)))
 
 
+def unstorable(record: Record) -> str | None:
+    """The name of a field that would not come back from the file as it is."""
+    for field in fields(record):
+        value, column = getattr(record, field.name), _COLUMNS.get(field.type)
+        try:
+            if column and column.read(column.write(value)) != value:
+                return field.name
+        except (TypeError, ValueError):
+            return field.name
+    return None
+
+
 def encode_study(
     tables: Mapping[type[Record], Sequence[Record]], done: Sequence[str], undone: Sequence[str], position: Position
 ) -> bytes:

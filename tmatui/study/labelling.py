@@ -72,10 +72,13 @@ class Labelling:
 
     def area(self, image_name: str, kind: str, corners: Sequence[tuple[float, float]]) -> Area:
         require_one_of("kind of area", kind, AREA_KINDS)
-        ring = tuple((float(x), float(y)) for x, y in corners)
-        if len(ring) < 3 or not np.isfinite(ring).all() or np.linalg.matrix_rank(np.subtract(ring, ring[0])) < 2:
-            raise TmatuiError(f"{image_name}: an area needs three corners that are not in a line")
-        return Area(self._open_image(image_name).file, kind, (ring,), self.store.reader, time.time())
+        image, xy = self._open_image(image_name), np.array(corners, float)
+        if xy.shape[1:] != (2,) or len(xy) < 3 or not np.isfinite(xy).all() or np.linalg.matrix_rank(xy - xy[0]) < 2:
+            raise TmatuiError(f"{image_name}: an area needs three corners (x, y) that are not in a line")
+        box = self.layout().box(image)
+        if (xy.max(axis=0) < (box.x, box.y)).any() or (xy.min(axis=0) > (box.x + box.width, box.y + box.height)).any():
+            raise TmatuiError(f"{image_name}: the area is outside the image")
+        return Area(image.file, kind, (tuple(map(tuple, xy.tolist())),), self.store.reader, time.time())
 
     def _open_image(self, name: str) -> Image:
         layout = self.layout()

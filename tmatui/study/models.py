@@ -1,6 +1,6 @@
 """Between a study's training and a model file."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import median_low
@@ -13,10 +13,7 @@ from tmatui.study.settings import Settings
 from tmatui.tasks.task import TASKS
 
 
-def saved_model(layout: Layout, trainings: Iterable[Training]) -> SavedModel:
-    taught = [training for training in trainings if len(training.examples)]
-    if not taught:
-        raise TmatuiError("the study has no labels to make a model from")
+def saved_model(layout: Layout, taught: Sequence[Training]) -> SavedModel:
     radius_px, number = median_low((layout.batches[file.batch].radius_px, file.batch) for file in layout.files.values())
     return SavedModel(
         asdict(replace(layout.settings, readers=())),

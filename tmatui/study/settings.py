@@ -4,7 +4,10 @@ import json
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
+from numbers import Integral
 from typing import Any, Self
+
+import numpy as np
 
 from tmatui.arrays import Triple
 from tmatui.errors import TmatuiError
@@ -36,9 +39,14 @@ class Settings:
         require_one_of("method", self.method, NUCLEI.methods)
         require_one_of("classifier", self.classifier, CLASSIFIER_NAMES)
         require_one_of("queue", self.queue, QUEUES)
+        if not isinstance(self.seed, Integral):
+            raise TmatuiError(f"the seed must be a whole number, not {self.seed!r}")
         require_between("seed", self.seed, 0, 2**32 - 1)
-        if len(self.cutoffs) != 3 or not 0 < self.cutoffs[0] <= self.cutoffs[1] <= self.cutoffs[2] < math.inf:
+        for threshold in (self.haematoxylin_threshold, self.dab_threshold):
+            require_between("threshold", threshold, 0, 3)
+        if np.shape(self.cutoffs) != (3,) or not 0 < self.cutoffs[0] <= self.cutoffs[1] <= self.cutoffs[2] < math.inf:
             raise TmatuiError(f"the cut-offs must be three rising optical densities above 0, not {self.cutoffs}")
+        object.__setattr__(self, "cutoffs", tuple(map(float, self.cutoffs)))
 
     @classmethod
     def from_records(cls, records: Iterable[Setting]) -> Self:

@@ -87,7 +87,7 @@ class Study:
         """A new study file. Nothing is written if the images cannot be added; see `add`."""
         if Path(path).exists():
             raise TmatuiError(f"{path} exists already, and a new study never replaces a file")
-        images, workers = _paths(images), Workers(jobs, scheduler)
+        images, workers = as_paths(images), Workers(jobs, scheduler)
         settings = Settings(**given(method=method, classifier=classifier, queue=queue, seed=seed))
         adding = Adding(Layout.of(Store()), Sources(Path(path).resolve().parent), workers, on_error, decode)
         records = adding.records(images, Scale(radius, mpp))
@@ -200,7 +200,7 @@ class Study:
         marked = {file for file in self.layout().files if self.store.marks(file)}
         adding = Adding(self.layout(), self.sources, self.workers, on_error, decode, marked)
         reference = Reference(self._model.radius_px, self._model.mpp, "model") if self._model else None
-        self.store.commit("add images", adding.records(_paths(images), Scale(radius, mpp), reference), undoable=False)
+        self.store.commit("add images", adding.records(as_paths(images), Scale(radius, mpp), reference), undoable=False)
 
     def prepare(self, task: str = NUCLEI.name) -> Generator[Progress, None, None]:
         """Analyse the images that need it. Yields once for each image; closing it stops the work."""
@@ -239,9 +239,10 @@ class Study:
         put, remove = self._labelling.changes(answers, _task(task), source)
         self.commit(put[0].label if len(put) == 1 else f"{len(put)} labels", put, remove)
 
-    def skip(self, query: Query) -> None:
-        """Answer "unsure": not asked again, not learned from."""
-        self.label(query.image, query.x, query.y, UNSURE, task=query.task)
+    def skip(self, query: Query | None) -> None:
+        """Answer "unsure": not asked again, not learned from. Takes whatever `next_query` gave."""
+        if query:
+            self.label(query.image, query.x, query.y, UNSURE, task=query.task)
 
     def unlabel(self, image: str, x: float, y: float, task: str = NUCLEI.name) -> None:
         self.commit("remove a label", remove=self._labelling.own_labels_at(image, x, y, _task(task)))
@@ -252,6 +253,8 @@ class Study:
 
     def configure(self, **settings: Any) -> None:
         """Change fields of `Settings`."""
+        for name in settings:
+            require_one_of("setting", name, asdict(self.settings))
         self.commit(f"set {', '.join(settings)}", replace(self.settings, **settings).records())
 
     def set_radius(self, radius_px: float, image: str | None = None) -> None:
@@ -343,7 +346,10 @@ class Study:
 
     def save_model(self, path: Path | str) -> None:
         labelled = {label.task for label in self.store.records(Label)} | {NUCLEI.name}
-        write_model(Path(path), saved_model(self.layout(), map(self.training, sorted(labelled))))
+        taught = [training for training in map(self.training, sorted(labelled)) if len(training.examples)]
+        if not taught:
+            raise TmatuiError(f"{self.path or 'the study'}: there are no labels to make a model from")
+        write_model(Path(path), saved_model(self.layout(), taught))
 
     def _sample(self) -> list[Segments]:
         entries = self.analyses.entries(NUCLEI)
@@ -358,7 +364,7 @@ def _task(name: str) -> Task:
     return TASKS[name]
 
 
-def _paths(images: Paths) -> list[Path | str]:
+def as_paths(images: Paths) -> list[Path | str]:
     return [images] if isinstance(images, str | Path) else list(images)
 
 

@@ -3,7 +3,6 @@
 import datetime
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from tmatui.exchange.table_writer import Rows, csv_text, xlsx_bytes
 from tmatui.imaging.files import output_stems
 from tmatui.imaging.segments import outlines
 from tmatui.store.files import file_errors, replace_file
-from tmatui.store.model_file import read_model
 from tmatui.store.records import Area, Label
 from tmatui.study.analyses import Progress
 from tmatui.study.nuclei import Nucleus
@@ -101,11 +99,8 @@ def _replaceable(study: Study, path: Path) -> Path:
 def _is_of_kind(path: Path, ending: str) -> bool:
     with path.open("rb") as file:
         start = file.read(4096)
-    if start and ending == ".model":
-        with suppress(TmatuiError):
-            return bool(read_model(path))
-        return False
-    return b"\0" not in start or (ending == ".xlsx" and start.startswith(b"PK"))  # studies and images all hold zeros
+    # Studies and images all hold zeros. `save_model` has a check of its own.
+    return b"\0" not in start or ending == ".model" or (ending == ".xlsx" and start.startswith(b"PK"))
 
 
 def _write_tables(path: Path, tables: Mapping[str, Rows]) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from tmatui.store.records import Area, File, Image, Label
 from tmatui.store.store import Store
 from tmatui.study.layout import Layout
 from tmatui.study.settings import require_one_of
-from tmatui.study.study import Study
+from tmatui.study.study import Paths, Study, as_paths
 from tmatui.study.transfer.import_cases import add_facts, add_maps, spell_cases_alike
 from tmatui.study.transfer.import_marks import add_areas, add_labels
 from tmatui.study.transfer.incoming import ImportContext, ImportOptions, Incoming
@@ -37,14 +37,14 @@ class ImportCount:
     reader: str = ""
 
 
-def import_files(study: Study, paths: Iterable[Path | str], **options: Any) -> list[ImportCount]:
+def import_files(study: Study, paths: Paths, **options: Any) -> list[ImportCount]:
     """Import other programs' files, maps and other studies. `options` are the fields of `ImportOptions`."""
     choices = ImportOptions(**options)
     require_one_of("units", choices.units or "px", ("px", "um"))
     require_one_of("flip", choices.flip or "vertical", ("horizontal", "vertical"))
     require_one_of("rotation", str(choices.rotate), ("0", "90", "180", "270"))
     context = ImportContext(study.layout(), study.sources, choices)
-    files = {path: _read(context, path) for path in map(Path, paths)}
+    files = {path: _read(context, path) for path in map(Path, as_paths(paths))}
     if files and not any(incoming.marks or incoming.details for _, incoming in files.values()):
         path, (_, incoming) = next(iter(files.items()))
         only = ", ".join(f"{count} {what}" for what, count in (+incoming.left_out).items())
