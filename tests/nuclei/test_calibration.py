@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from skimage.data import immunohistochemistry
 
 from tmatui.imaging.drawn import draw_core
 from tmatui.imaging.picture import Box
@@ -44,6 +45,11 @@ def test_the_radius_is_estimated_at_any_magnification(regions, truth, zoom):
     calibration = calibrate(regions(core.rgb, zoom), None, None)
     assert calibration.radius_source == "estimated"
     assert calibration.radius_px == pytest.approx(radius_px * zoom, rel=0.15)
+
+
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_glands_with_brown_cytoplasm_are_not_taken_for_nuclei(regions, zoom):
+    assert 4 < calibrate(regions(immunohistochemistry(), zoom), None, None).radius_px / zoom < 9
 
 
 @pytest.mark.parametrize(("side", "level"), [(300, 240), (300, 0), (3, 128)])

@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 
 from tmatui.arrays import Array, Rgb, Triple
-from tmatui.imaging.field import Calibration
+from tmatui.imaging.field import Calibration, Field
 from tmatui.imaging.picture import Box, Picture
 from tmatui.imaging.stains import Stains, estimate_stains, optical_density
 from tmatui.imaging.tissue import as_glass, overview, white_point
 from tmatui.nuclei.candidates import find_candidates
+from tmatui.nuclei.grading import dab_inside
 from tmatui.nuclei.network import WORKING_RADIUS_PX
 
 NUCLEUS_RADIUS_UM = 3.2
@@ -23,7 +24,8 @@ FALLBACK_RADIUS_PX = 12.0
 _TRIAL_DOWNSAMPLES = (1, 2, 4, 8)
 _WINDOW_PX = 160
 _TRIAL_WINDOWS, _MEASURING_WINDOWS, _STAIN_WINDOWS = 4, 12, 24
-_FEWEST_NUCLEI = 3
+_FEWEST_NUCLEI, _HANDFUL = 3, 10
+_BROWN_DENSITY, _BROWN_WEIGHT = 0.1, 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,17 +77,24 @@ def _estimate_radius(regions: Sequence[_Region]) -> float:
 
 
 def _look(regions: Sequence[_Region], downsample: float, windows: int) -> tuple[float, float]:
-    """The share of the tissue that sure nuclei cover at this scale, and their median radius in the file's pixels."""
-    chances, radii, tissue = [np.empty(0)], [np.empty(0)], 1.0
+    """The evidence for this scale, and the median radius of the nuclei at it, in the file's pixels.
+
+    The evidence is the share of the tissue that sure nuclei cover. From afar, glands with brown cytoplasm
+    pass for nuclei too: so brown ones count for less, and so does a mere handful.
+    """
+    chances, radii, densities, tissue = [np.empty(0)], [np.empty(0)], [np.empty(0)], 1.0
     for rgb, white in _windows(regions, downsample, windows):
         found = find_candidates(rgb, white)
         chances.append(found.chance)
         radii.append(found.radius_px)
+        densities.append(dab_inside(Field(rgb, white, Stains(), WORKING_RADIUS_PX), found.xy, found.rays))
         tissue += np.count_nonzero(rgb[..., 0] < 0.9 * white[0]) + 0.2 * rgb[..., 0].size
-    chance, radius = np.concatenate(chances), np.concatenate(radii)
+    chance, radius, dab = map(np.concatenate, (chances, radii, densities))
     if np.count_nonzero(chance > 0.5) < _FEWEST_NUCLEI:
         return 0.0, FALLBACK_RADIUS_PX
-    return float(chance**4 @ radius**2 * np.pi / tissue), float(np.median(radius[chance > 0.5]) * downsample)
+    sure = chance**4
+    covered = (sure * np.where(dab > _BROWN_DENSITY, _BROWN_WEIGHT, 1)) @ radius**2 * np.pi / tissue
+    return float(covered * sure.sum() / (sure.sum() + _HANDFUL)), float(np.median(radius[chance > 0.5]) * downsample)
 
 
 def _windows(regions: Sequence[_Region], downsample: float, count: int) -> list[tuple[Rgb, Triple]]:
