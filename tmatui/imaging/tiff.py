@@ -163,8 +163,8 @@ def _photometric(path: Path, series: Any) -> PHOTOMETRIC:
     page = series.keyframe
     if page.photometric not in _COLOUR_SAMPLES:
         raise TmatuiError(f"{path}: its colour space ({page.photometric!r}) cannot be read; save it as RGB")
-    sizes = {axis: size for axis, size in series.sizes.items() if size > 1}
-    channels = sizes.get("channel", 1) * page.samplesperpixel
+    sizes = {axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1}
+    channels = sizes.get("C", 1) * page.samplesperpixel
     if (planes := series.size // (page.imagewidth * page.imagelength * channels)) > 1:
         raise TmatuiError(f"{path}: holds a stack of {planes} images; save the one to score as a file of its own")
     if page.photometric == PHOTOMETRIC.YCBCR and page.compression in _DECODED_TO_RGB and page.planarconfig == 1:
@@ -172,7 +172,7 @@ def _photometric(path: Path, series: Any) -> PHOTOMETRIC:
     if page.compression == COMPRESSION.APERIO_JP2000_YCBC:
         return PHOTOMETRIC.YCBCR
     has_alpha = any(page.extrasamples)
-    if "channel" in sizes or (_COLOUR_SAMPLES[page.photometric] == 1 and channels - has_alpha > 1):
+    if "C" in sizes or (_COLOUR_SAMPLES[page.photometric] == 1 and channels - has_alpha > 1):
         if channels - has_alpha != 3:
             raise TmatuiError(f"{path}: has {channels} channels, so it is fluorescence and not a brightfield image")
         return PHOTOMETRIC.RGB
