@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from tmatui.cli import options
+from tmatui.cli import loading, options
 from tmatui.errors import TmatuiError
 from tmatui.study.study import Study
 from tmatui.tasks.task import NUCLEI, TASKS
@@ -40,6 +40,7 @@ def require_terminal() -> None:
 
 
 def run_app(study: Study, args: Namespace) -> None:
-    from tmatui.tui import app
+    with loading.for_good():
+        from tmatui.tui import app
 
     app.run(study, graphics=args.graphics, task=args.task, blind=args.blind or study.second_reading, theme=args.theme)

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tmatui import __version__
+from tmatui.cli import loading
 from tmatui.errors import TmatuiError
 
 COMMANDS = {
@@ -46,15 +47,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Images are analysed side by side; a pool of threads inside each would only contend. Set before NumPy loads.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    # At the default of 700, collections take a tenth of the start-up and land in the middle of key presses.
+    # At the default of 700, collections land in the middle of key presses.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # The collections at exit would take another tenth.
+    atexit.register(gc.freeze)  # The collections at exit would take a tenth of a short command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # as exports are, whatever the locale
     try:
-        from tmatui.cli import output
+        with loading.for_good():
+            from tmatui.cli import output
 
-        command = import_module(f"tmatui.cli.{COMMANDS[name][0]}")
+            command = import_module(f"tmatui.cli.{COMMANDS[name][0]}")
         command.add_arguments(parsers[name])
         args = parsers[name].parse_intermixed_args(words[1:])
         with output.messages():
