@@ -2,7 +2,7 @@
 
 python -m benchmarks.terminal [DATA]
 
-The study is 200 different pieces of the images in DATA/cores, or of the sample cores, with 100 labels given.
+The study is 200 different cuts of the images in DATA/cores, or of the sample cores, with 100 labels given.
 """
 
 import argparse
@@ -249,7 +249,7 @@ def slow_link(bench: Bench) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
-    parser.add_argument("--side", type=int, default=1280, metavar="PX", help="of each piece")
+    parser.add_argument("--side", type=int, default=3100, metavar="PX", help="of each core")
     parser.add_argument("--size", type=int, nargs=2, default=(120, 40), metavar=("COLUMNS", "ROWS"))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

@@ -1,10 +1,13 @@
 """`tmatui label`"""
 
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from tmatui.cli import loading, options
 from tmatui.errors import TmatuiError
+from tmatui.imaging.tissue import overview
 from tmatui.study.study import Study
 from tmatui.tasks.task import NUCLEI, TASKS
 
@@ -40,7 +43,15 @@ def require_terminal() -> None:
 
 
 def run_app(study: Study, args: Namespace) -> None:
+    threading.Thread(target=_read_first_image, args=(study,)).start()
     with loading.for_good():
         from tmatui.tui import app
 
     app.run(study, graphics=args.graphics, task=args.task, blind=args.blind or study.second_reading, theme=args.theme)
+
+
+def _read_first_image(study: Study) -> None:
+    """The app opens on it, so it is decoded while Textual loads."""
+    with suppress(TmatuiError):  # the app reports it
+        for image in study.layout().usable()[:1]:
+            overview(study.picture(image.name), study.layout().box(image), side_px=256)
