@@ -5,7 +5,6 @@ python -m benchmarks.screens STUDY.h5
 
 import asyncio
 import gc
-import resource
 import sys
 import time
 
@@ -50,7 +49,6 @@ async def tour(study):
             going = asyncio.create_task(app.go(name))
             is_full = has_all_rows if name == "tables" else has_picture
             await timed(f"{name} screen", lambda going=going, is_full=is_full: going.done() and is_full())
-    print(f"  {'peak memory':<60} {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@ DATA/cores holds JPEG images of single cores, about 3100 px across at 0.23 µm a
 
 import argparse
 import csv
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measured import run
 from tmatui.imaging.dearray.cores import core_name
 from tmatui.imaging.drawn_slide import write_slide
 from tmatui.imaging.picture import Box
@@ -28,13 +27,8 @@ MPP = 0.23
 
 def tmatui(*words):
     """Runs a command in a process of its own; gives the rows that it prints and its peak memory in GB."""
-    command = [sys.executable, "-m", "tmatui", *map(str, words)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        rows = list(csv.DictReader(process.stdout))
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return rows, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    _, megabytes, lines = run(sys.executable, "-m", "tmatui", *words)
+    return list(csv.DictReader(lines)), megabytes * 2**20 / 1e9
 
 
 def percents(*inputs):

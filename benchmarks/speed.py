@@ -10,7 +10,6 @@ import argparse
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +20,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks import plain_skimage
+from benchmarks.measured import run
 from tmatui import Study
 
 RADIUS_PX = 12
@@ -28,17 +28,6 @@ BATCH = 20
 TURNS = 3
 TMATUI = (sys.executable, "-m", "tmatui")
 HERE = Path(__file__).parent
-
-
-def run(*command):
-    """Seconds and peak megabytes of a whole process."""
-    start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(messages.decode())
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def side_by_side(*commands, repeats=15):
@@ -136,7 +125,7 @@ def start(cores):
 def study_of(cores, count):
     path = cores.with_name(f"study-{count}.h5")
     if not path.exists():
-        seconds, megabytes = run(*TMATUI, "add", path, cohort(cores, count), "--radius", RADIUS_PX)
+        seconds, megabytes, _ = run(*TMATUI, "add", path, cohort(cores, count), "--radius", RADIUS_PX)
         report(f"add {count} cores", f"{seconds:.1f} s, {megabytes:.0f} MB")
     return path
 
@@ -149,7 +138,7 @@ def labelled_study(cores, count, labels):
 
 
 def scale(cores):
-    (few_s, few_mb), (many_s, many_mb) = (
+    (few_s, few_mb, _), (many_s, many_mb, _) = (
         run(*TMATUI, "score", cohort(cores, count), "--radius", RADIUS_PX) for count in (20, 200)
     )
     report("score 200 cores against 20", f"{many_s / few_s:.1f}x the time; {many_mb:.0f} MB against {few_mb:.0f} MB")
@@ -169,7 +158,7 @@ def scale(cores):
 
 
 def time_command(*words):
-    seconds, megabytes = run(*TMATUI, *words)
+    seconds, megabytes, _ = run(*TMATUI, *words)
     name = " ".join(word.suffix or "DIR" if isinstance(word, Path) else word for word in words)
     report(f"  {name}", f"{seconds:.1f} s, {megabytes:.0f} MB")
 
@@ -185,7 +174,9 @@ def commands(cores):
             time_command("export", study, out / f"x.{ending}")
         run(*TMATUI, "export", study, out / "labels.csv", "--table", "labels")
         time_command("import", study, out / "labels.csv")
-        subprocess.run([sys.executable, "-m", "benchmarks.screens", study], check=True)
+        _, megabytes, lines = run(sys.executable, "-m", "benchmarks.screens", study)
+        print(*lines, sep="\n")
+        report("  the app's peak memory", f"{megabytes:.0f} MB")
         if count == 10:  # These go through every nucleus or pixel, so their time grows in step with the cores.
             time_command("score", study, "--nuclei", out)
             time_command("export", study, out / "x.geojson")
