@@ -4,6 +4,7 @@ The statistics are those of Haralick et al. (1973), Soh and Tsatsoulis (1999) an
 Grey levels count from 0, and logarithms are natural.
 """
 
+import cv2
 import numpy as np
 
 from tmatui.arrays import Array
@@ -33,7 +34,7 @@ STATISTICS = (
     "inverse difference moment normalised",
 )
 
-_PATCHES_IN_CACHE = 16
+_PATCHES_AT_ONCE = 256 // LEVELS
 _GREYS = np.arange(LEVELS)
 _SUMS = np.arange(2 * LEVELS - 1)
 _ROW, _COLUMN = np.indices((LEVELS, LEVELS)).reshape(2, -1, 1)
@@ -49,7 +50,7 @@ def quantise(values: Array, levels: int = LEVELS) -> Array:
 def texture(greys: Array, distance_px: int) -> Array:
     """The 20 statistics, each a mean over the four directions: (..., 20) for (..., height, width) grey levels."""
     patches = greys.reshape(-1, *greys.shape[-2:])
-    batches = np.array_split(patches, len(patches) // (16 * _PATCHES_IN_CACHE) + 1)
+    batches = np.array_split(patches, len(patches) // (16 * _PATCHES_AT_ONCE) + 1)
     rows = [statistics(matrices(batch, distance_px)).mean(axis=1) for batch in batches]
     return np.concatenate(rows).reshape(*greys.shape[:-2], len(STATISTICS))
 
@@ -59,14 +60,16 @@ def matrices(greys: Array, distance_px: int) -> Array:
     height, width = greys.shape[1:]
     offsets = np.rint(distance_px * np.c_[np.sin(ANGLES), np.cos(ANGLES)]).astype(int).tolist()
     counts = np.empty((len(greys), len(ANGLES), LEVELS, LEVELS))
-    for start in range(0, len(greys), _PATCHES_IN_CACHE):
-        batch = greys[start : start + _PATCHES_IN_CACHE]
-        rows = (np.arange(len(batch), dtype=np.uint16)[:, None, None] * LEVELS + batch) * LEVELS
+    for start in range(0, len(greys), _PATCHES_AT_ONCE):
+        batch = greys[start : start + _PATCHES_AT_ONCE]
+        rows = np.arange(len(batch), dtype=np.uint8)[:, None, None] * LEVELS + batch  # a byte holds patch and level
+        bins = len(batch) * LEVELS, LEVELS
         for direction, (down, across) in enumerate(offsets):
             left, right = max(-across, 0), max(across, 0)
-            cells = rows[:, : height - down, left : width - right] + batch[:, down:, right : width - left]
-            found = np.bincount(cells.ravel(), minlength=len(batch) * LEVELS**2).reshape(-1, LEVELS, LEVELS)
-            counts[start : start + len(batch), direction] = (found + found.mT) / (2 * cells[0].size)
+            pairs = rows[:, : height - down, left : width - right], batch[:, down:, right : width - left]
+            planes = [side.reshape(len(batch), -1) for side in pairs]
+            found = cv2.calcHist(planes, (0, 1), None, bins, (0, bins[0], 0, LEVELS)).reshape(-1, LEVELS, LEVELS)
+            counts[start : start + len(batch), direction] = (found + found.mT) / np.float64(2 * pairs[0][0].size)
     return counts
 
 
