@@ -7,7 +7,6 @@ Ki-67 cores with percent.csv; DATA/training is needed to train the built-in mode
 """
 
 import argparse
-import csv
 import statistics
 import tempfile
 import time
@@ -17,6 +16,7 @@ import numpy as np
 from skimage.feature import graycomatrix, graycoprops
 
 from benchmarks import plain_skimage
+from benchmarks.marked import read_rows
 from tmatui import Study
 from tmatui.cli.output import print_table
 from tmatui.imaging.picture import Box
@@ -45,8 +45,7 @@ def show(title, rows):
 
 
 def rows_of(path):
-    with path.open(newline="") as file:
-        return {row["image"]: row for row in csv.DictReader(file)}
+    return {row["image"]: row for row in read_rows(path)}
 
 
 def paper(data):

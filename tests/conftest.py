@@ -1,7 +1,7 @@
 import os
 from functools import cache
 
-# Before NumPy loads: the suite runs a process on each core.
+# Before NumPy loads: as the command line does, since images are analysed side by side.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

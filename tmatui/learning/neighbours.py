@@ -49,11 +49,10 @@ class Swayed:
         return np.stack([malignant * scale, benign * scale, background], axis=-1)
 
     def _evidence_around(self, xy: Array) -> Array:
-        sums = np.zeros((len(xy), 2))
+        sums, (across, down) = np.zeros((len(xy), 2)), self.xy.T / self.reach_px
         # A band of the image at a time, which meets few of its labels.
         for rows in np.array_split(np.argsort(xy[:, 1]), len(xy) // _ROWS_AT_ONCE + 1):
             x, y = xy[rows].T / self.reach_px
-            across, down = self.xy.T / self.reach_px
             near = (down > y.min(initial=np.inf) - 1) & (down < y.max(initial=-np.inf) + 1)
             closeness = np.maximum(1 - (x[:, None] - across[near]) ** 2 - (y[:, None] - down[near]) ** 2, 0)
             sums[rows] = (closeness * closeness * closeness) @ self.evidence[near]

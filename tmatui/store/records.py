@@ -7,6 +7,8 @@ from tmatui.arrays import Triple
 
 Ring: TypeAlias = tuple[tuple[float, float], ...]
 
+SETTLED = "settled"
+
 
 @dataclass(frozen=True, slots=True)
 class Label:
@@ -28,7 +30,7 @@ class Label:
     @property
     def key(self) -> tuple[str, str, str, float, float, bool]:
         # Settling stands beside a reader's own reading, which the agreement figures need as it was.
-        return self.file, self.task, self.reader, self.x, self.y, self.source == "settled"
+        return self.file, self.task, self.reader, self.x, self.y, self.source == SETTLED
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tmatui.errors import TmatuiError
-from tmatui.store.records import Area, Image, Label
+from tmatui.store.records import SETTLED, Area, Image, Label
 from tmatui.store.store import Store
 from tmatui.study.analyses import Analyses
 from tmatui.study.areas import AREA_KINDS
@@ -18,8 +18,6 @@ from tmatui.study.layout import Layout
 from tmatui.study.marks import labels_on, own_candidates
 from tmatui.study.settings import require_one_of
 from tmatui.tasks.task import BACKGROUND, NUCLEI, NUCLEUS, UNSURE, Task
-
-SETTLED = "settled"
 
 
 class Answer(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from tmatui.arrays import Array
 from tmatui.imaging.segments import Segments
-from tmatui.store.records import Area, Image, Label
+from tmatui.store.records import SETTLED, Area, Image, Label
 from tmatui.store.store import Store
 from tmatui.study.areas import bottom_first, touches
 from tmatui.study.layout import Layout
@@ -103,7 +103,7 @@ def hold(
     for label in labels:
         if label.task == task.name:
             rank = readers.index(label.reader) if label.reader in readers else len(readers)
-            order = (False, -label.time) if label.source == "settled" else (label.label == UNSURE, rank)
+            order = (False, -label.time) if label.source == SETTLED else (label.label == UNSURE, rank)
             readings[*order, label.reader].append(label)
     held: list[Held] = []
     for _, reading in sorted(readings.items()):
@@ -118,7 +118,7 @@ def own_candidates(labels: Sequence[Label], reader: str, task: Task, x: float, y
     readings = defaultdict(set)
     for label in labels:
         if label.task == task.name:
-            readings[label.reader, label.source == "settled"].add((label.x, label.y))
+            readings[label.reader, label.source == SETTLED].add((label.x, label.y))
     apart = {point for points in readings.values() if (x, y) in points for point in points} - {(x, y)}
     return [one for one in labels if (one.task, one.reader) == (task.name, reader) and (one.x, one.y) not in apart]
 
@@ -180,7 +180,7 @@ def _merged(held: list[Held], placed: list[Held], radius_px: float) -> list[Held
 
 def _completed(first: Label, second: Label) -> Label:
     """A reader who gave no class, or no stain call, does not disagree with one who did."""
-    if first.source == "settled" or not (is_nucleus(first) and is_nucleus(second)):
+    if first.source == SETTLED or not (is_nucleus(first) and is_nucleus(second)):
         return first
     classed = second if first.label == NUCLEUS != second.label else first
     return replace(classed, stained=second.stained if first.stained is None else first.stained)

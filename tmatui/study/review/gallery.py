@@ -10,8 +10,8 @@ import numpy as np
 from tmatui.arrays import Array
 from tmatui.imaging.segments import outlines
 from tmatui.nuclei.grading import grades
-from tmatui.store.records import Image, Label
-from tmatui.study.labelling import SETTLED, Answer
+from tmatui.store.records import SETTLED, Image, Label
+from tmatui.study.labelling import Answer
 from tmatui.study.learner import Training
 from tmatui.study.marks import points_of
 from tmatui.study.predictions import best_classes

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tmatui.arrays import Array, Triple
-from tmatui.store.records import Area, Label
+from tmatui.store.records import SETTLED, Area, Label
 from tmatui.study.areas import in_areas
-from tmatui.study.labelling import SETTLED
 from tmatui.study.nuclei import Nuclei
 from tmatui.study.predictions import Prediction, best_classes
 from tmatui.study.study import Study

@@ -8,10 +8,9 @@ from tmatui.errors import TmatuiError
 from tmatui.exchange.classes import PATCH_CLASSES, POINT_CLASSES, SKIP, unknown_classes
 from tmatui.exchange.found import Found, Mark, Point, Region
 from tmatui.patterns.patches import PATCH_PX
-from tmatui.store.records import Area, Image, Label
+from tmatui.store.records import SETTLED, Area, Image, Label
 from tmatui.study.areas import AREA_KINDS
 from tmatui.study.image_names import Target
-from tmatui.study.labelling import SETTLED
 from tmatui.study.layout import box_of
 from tmatui.study.transfer.incoming import UNDATED, ImportContext, Incoming
 from tmatui.tasks.task import BACKGROUND, NUCLEI, PATTERNS, TASKS, UNSURE

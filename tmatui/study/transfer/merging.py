@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tmatui.errors import TmatuiError
-from tmatui.store.records import Area, Image, Label, Record
+from tmatui.store.records import SETTLED, Area, Image, Label, Record
 from tmatui.study.areas import touches
-from tmatui.study.labelling import SETTLED
 from tmatui.study.marks import points_of
 from tmatui.study.study import Study
 from tmatui.study.transfer.incoming import UNDATED

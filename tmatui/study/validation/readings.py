@@ -9,9 +9,8 @@ from tmatui.arrays import Array
 from tmatui.imaging.segments import Segments
 from tmatui.learning.model import Examples
 from tmatui.scoring.matching import match_points
-from tmatui.store.records import Area, Image
+from tmatui.store.records import SETTLED, Area, Image
 from tmatui.study.areas import in_areas
-from tmatui.study.labelling import SETTLED
 from tmatui.study.learner import Training
 from tmatui.study.marks import hold, points_of
 from tmatui.study.predictions import predict
